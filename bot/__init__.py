@@ -1,0 +1,1 @@
+"""The wittiest command, its settings, and the assembly of the program."""

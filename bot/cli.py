@@ -1,0 +1,21 @@
+"""The `wittiest` command."""
+
+import sys
+
+import click
+
+from core.errors import UsageError, WittiestError
+
+
+@click.group(context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="wittiest")
+def cli() -> None:
+    """Satirical headlines and new jokes, made on this machine."""
+
+
+def main() -> None:
+    try:
+        cli()
+    except WittiestError as error:
+        click.echo(str(error), err=True)
+        sys.exit(2 if isinstance(error, UsageError) else 1)

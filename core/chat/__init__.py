@@ -1,0 +1,1 @@
+"""The rules of the bot, the same on every platform."""

@@ -1,0 +1,1 @@
+"""Votes, and what is learned from them."""

@@ -1,0 +1,1 @@
+"""The queue that batches model work, and the holder that runs it."""

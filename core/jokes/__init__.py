@@ -1,0 +1,1 @@
+"""The joke makers."""

@@ -1,0 +1,1 @@
+"""The gate that every input and every output passes."""

@@ -1,0 +1,1 @@
+"""Searches that turn a headline into satire."""
