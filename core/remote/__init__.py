@@ -1,0 +1,1 @@
+"""Serves requests on other machines, through a NATS JetStream work queue."""
