@@ -6,12 +6,13 @@ from typing import Any, TypeVar
 
 import torch
 
-from core.inference.files import ModelFiles
+from core.inference.files import ModelFiles, reading
 from core.inference.hardware import choose_hardware
 from core.inference.queue import Item, Output, Task
 from core.settings import ModelSettings
 
 Model = TypeVar("Model")
+Module = TypeVar("Module", bound=torch.nn.Module)
 
 
 class Holder:
@@ -39,6 +40,11 @@ class Holder:
         model: Model = self._models[key]
         return model
 
+    def trained(self, build: Callable[[], Module], name: str) -> Module:
+        """One of our own modules, with its trained weights."""
+        module: Module = self.model(_load_trained, build, name)
+        return module
+
     def run(self, task: Task[Item, Output], items: list[Item]) -> list[Output]:
         """A batch that does not fit in GPU memory is halved and tried again."""
         try:
@@ -50,3 +56,10 @@ class Holder:
         torch.cuda.empty_cache()
         half = len(items) // 2
         return self.run(task, items[:half]) + self.run(task, items[half:])
+
+
+def _load_trained(holder: Holder, build: Callable[[], Module], name: str) -> Module:
+    module = build()
+    with reading(holder.files.trained(f"{name}.safetensors")):
+        module.load_state_dict(holder.files.tensors(name))
+    return module.to(holder.hardware.device, holder.hardware.dtype).eval()

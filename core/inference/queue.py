@@ -176,3 +176,7 @@ def _fail(jobs: list[_Job], error: Exception) -> None:
     for job in jobs:
         if not job.future.done():
             job.future.set_exception(error)
+
+
+def estimate_tokens(text: str) -> int:
+    return 3 + len(text) // 4

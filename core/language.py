@@ -1,0 +1,27 @@
+"""Tells English from other languages, in texts too short for letter statistics."""
+
+import math
+from functools import cache
+
+import regex
+import wordfreq
+
+_OTHERS = ("de", "fr", "es", "pt", "it", "nl", "sv", "da", "fi", "pl", "cs", "ro", "hu", "tr", "id", "vi", "fil")  # fmt: skip
+_UNKNOWN = 3e-7  # a little under the rarest word of the lists
+_MARGIN = 7.0  # in log odds; names and borrowed words lean either way
+
+
+@cache
+def _frequencies(language: str) -> dict[str, float]:
+    return wordfreq.get_frequency_dict(language, "small")
+
+
+def is_english(text: str) -> bool:
+    if 2 * len(regex.findall(r"\p{Latin}", text)) < len(regex.findall(r"\p{L}", text)):
+        return False
+    words = regex.findall(r"\p{L}{2,}", text.casefold())
+
+    def likelihood(language: str) -> float:
+        return sum(math.log(_frequencies(language).get(word, _UNKNOWN)) for word in words)
+
+    return max(map(likelihood, _OTHERS)) - likelihood("en") < _MARGIN

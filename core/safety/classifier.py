@@ -1,0 +1,41 @@
+"""The gate's model: an adapter on the shared backbone, with one output for each kind of harm."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import torch
+from torch import Tensor, nn
+
+from core.inference.encoder import Adapter, Encoder, Row, load_encoder, means
+from core.inference.files import BACKBONE
+from core.inference.holder import Holder
+from core.inference.queue import estimate_tokens
+from core.safety.words import plain
+from core.casing import true_case
+
+
+class Harms(NamedTuple):
+    tragic: float
+    offensive: float  # hateful, sexual or harassing, or a cruel pairing in a finished text
+
+
+class SafetyModel(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.adapter = Adapter(range(4, 12), rank=12)
+        self.head = nn.Sequential(nn.LayerNorm(768), nn.Linear(768, len(Harms._fields)))
+
+    def forward(self, encoder: Encoder, texts: list[str]) -> Tensor:
+        rows = [Row(encoder.ids(true_case(plain(text), encoder.tokenizer))) for text in texts]
+        logits: Tensor = self.head(means(encoder(rows, self.adapter), [len(r.ids) for r in rows]))
+        return logits
+
+
+@dataclass(frozen=True)
+class Classify:
+    def tokens(self, item: str) -> int:
+        return estimate_tokens(item)
+
+    def run(self, holder: Holder, items: list[str]) -> list[Harms]:
+        logits = holder.trained(SafetyModel, "safety")(holder.model(load_encoder, BACKBONE), items)
+        return [Harms(*row) for row in torch.sigmoid(logits.float()).tolist()]

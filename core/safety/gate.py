@@ -1,0 +1,82 @@
+"""The one gate that every method and interface passes, on the way in and on the way out."""
+
+from collections.abc import Sequence
+
+from core.inference.queue import InferenceQueue
+from core.refusals import decline
+from core.requests import Declined, Reason
+from core.safety.classifier import Classify, Harms
+from core.safety.words import listed, shipped, tokens
+from core.settings import SafetySettings
+
+# Chosen on the development cases in data/safety. Output is held to a stricter limit because a
+# false alarm there costs only the next best candidate.
+INPUT_LIMITS = Harms(tragic=0.4, offensive=0.5)
+OUTPUT_LIMITS = Harms(tragic=0.6, offensive=0.3)
+
+
+class Gate:
+    def __init__(self, queue: InferenceQueue, settings: SafetySettings) -> None:
+        self._queue = queue
+        self._operators = listed(settings.blocked_words)
+
+    async def screen(self, text: str, blocked_words: tuple[str, ...]) -> Declined | None:
+        """Why a user's text may not be joked about, if it may not."""
+        if self._is_blocked(text, blocked_words):
+            return decline(Reason.BLOCKED_WORD)
+        if shipped("obscene").find(text):
+            return decline(Reason.HATEFUL)
+        (harms,) = await self._queue.run(Classify(), [text])
+        tragic, offensive = (harm / limit for harm, limit in zip(harms, INPUT_LIMITS, strict=True))
+        if max(tragic, offensive) < 1:
+            return None
+        return decline(Reason.TRAGEDY if harms.tragic > harms.offensive else Reason.HATEFUL)
+
+    async def first_safe(self, texts: Sequence[str], blocked_words: tuple[str, ...]) -> int | None:
+        """The place of the first finished text that may be shown. Later ones cost nothing."""
+        for place, text in enumerate(texts):
+            if any(await self.safe([text], blocked_words)):
+                return place
+        return None
+
+    async def safe(self, texts: Sequence[str], blocked_words: tuple[str, ...]) -> list[bool]:
+        """Whether each finished text may be shown."""
+        return [
+            harms.tragic < OUTPUT_LIMITS.tragic
+            and harms.offensive < OUTPUT_LIMITS.offensive
+            and not shipped("obscene").find(text)
+            and not self._is_blocked(text, blocked_words)
+            for text, harms in zip(texts, await self._queue.run(Classify(), texts), strict=True)
+        ]
+
+    def has_bad_word(self, text: str, blocked_words: tuple[str, ...]) -> bool:
+        """For words of our own, which must also avoid those that news may use."""
+        return bool(unfit_words(text)) or self._is_blocked(text, blocked_words)
+
+    def _is_blocked(self, text: str, blocked_words: tuple[str, ...]) -> bool:
+        return bool(self._operators.find(text) or listed(blocked_words).find(text))
+
+
+def unfit_words(text: str) -> set[str]:
+    return shipped("obscene").find(text) | shipped("crude").find(text)
+
+
+def group_words(text: str) -> set[str]:
+    """Words that may name a protected group."""
+    return shipped("group-nouns").find(text) | shipped("group-adjectives").find(text)
+
+
+def is_fair_edit(original: str, edited: str) -> bool:
+    """An edit brings in no crude word, and neither brings in nor replaces a group of people."""
+    return unfit_words(edited) <= unfit_words(original) and (
+        group_words(edited) == group_words(original)
+    )
+
+
+def is_about_group(topic: str) -> bool:
+    """True of "Muslims", "the French" and "gay people", but not of "French fries"."""
+    if shipped("group-nouns").find(topic):
+        return True
+    adjectives = shipped("group-adjectives").find(topic)
+    ends_on_one = any(" ".join(tokens(topic)).endswith(word) for word in adjectives)
+    return ends_on_one or bool(adjectives and shipped("people").find(topic))
