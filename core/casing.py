@@ -50,7 +50,7 @@ def true_case(text: str, tokenizer: "Tokenizer") -> str:
 
     def rarity(form: str) -> tuple[int, int]:
         ids = tokenizer.encode(f" {form}", add_special_tokens=False).ids
-        return len(ids), sum(ids)
+        return len(ids), ids[0] if len(ids) == 1 else 0
 
     def commonest(match: "regex.Match[str]") -> str:
         word: str = match[0]

@@ -8,7 +8,8 @@ import wordfreq
 
 _OTHERS = ("de", "fr", "es", "pt", "it", "nl", "sv", "da", "fi", "pl", "cs", "ro", "hu", "tr", "id", "vi", "fil")  # fmt: skip
 _UNKNOWN = 3e-7  # a little under the rarest word of the lists
-_MARGIN = 7.0  # in log odds; names and borrowed words lean either way
+_MARGIN = 8.0  # in log odds; borrowed words lean either way
+_NAME_WEIGHT = 0.4  # English headlines are full of foreign names
 
 
 @cache
@@ -19,9 +20,11 @@ def _frequencies(language: str) -> dict[str, float]:
 def is_english(text: str) -> bool:
     if 2 * len(regex.findall(r"\p{Latin}", text)) < len(regex.findall(r"\p{L}", text)):
         return False
-    words = regex.findall(r"\p{L}{2,}", text.casefold())
+    words = regex.findall(r"\p{L}{2,}", text)
+    weights = {word.casefold(): _NAME_WEIGHT if word.istitle() else 1.0 for word in words}
 
     def likelihood(language: str) -> float:
-        return sum(math.log(_frequencies(language).get(word, _UNKNOWN)) for word in words)
+        known = _frequencies(language)
+        return sum(w * math.log(known.get(word, _UNKNOWN)) for word, w in weights.items())
 
     return max(map(likelihood, _OTHERS)) - likelihood("en") < _MARGIN

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from safetensors.torch import load_file
 from tokenizers import Tokenizer
 from torch import Tensor, nn
@@ -27,11 +28,11 @@ MAX_TOKENS = 256
 
 @dataclass(frozen=True)
 class Row:
-    """One sequence. A token of branch 0 sees branch 0; others see it and their own branch."""
+    """One sequence."""
 
     ids: Sequence[int]
     positions: Sequence[int] | None = None
-    branches: Sequence[int] | None = None
+    sees: NDArray[np.bool_] | None = None  # which tokens each token attends to; all, by default
     read: Sequence[int] | None = None  # the tokens whose output is wanted; all, by default
 
 
@@ -59,23 +60,24 @@ class _Batch:
 
     def __init__(self, rows: Sequence[Row], device: torch.device) -> None:
         self.shape = len(rows), max(len(row.ids) for row in rows)
-        branches = np.full(self.shape, -1)
+        real = np.zeros(self.shape, dtype=bool)
+        mask = np.ones((*self.shape, self.shape[1]), dtype=bool)  # rows, queries, keys
         ids: list[int] = []
         positions: list[int] = []
         read: list[int] = []
         for number, row in enumerate(rows):
-            every = range(len(row.ids))
-            read += [len(ids) + i for i in (every if row.read is None else row.read)]
+            size = len(row.ids)
+            read += [len(ids) + i for i in (range(size) if row.read is None else row.read)]
             ids += row.ids
-            positions += row.positions or every
-            branches[number, : len(every)] = row.branches or 0
-        self.ids, self.positions, self.read, self.slots, branch = (
+            positions += row.positions or range(size)
+            real[number, :size] = True
+            if row.sees is not None:
+                mask[number, :size, :size] = row.sees
+        self.ids, self.positions, self.read, self.slots, self.gather = (
             torch.from_numpy(np.asarray(values, dtype=np.int64)).to(device)
-            for values in (ids, positions, read, np.flatnonzero(branches >= 0), branches)
+            for values in (ids, positions, read, np.flatnonzero(real), real.cumsum() - 1)
         )
-        self.gather = ((branch.flatten() >= 0).cumsum(0) - 1).clamp_min(0)
-        seen = branch[:, None, None, :]
-        self.mask = (seen == 0) | (seen == branch[:, None, :, None])  # rows, 1, queries, keys
+        self.mask = torch.from_numpy(mask & real[:, None, :])[:, None].to(device)
 
 
 class _Layer(nn.Module):
@@ -150,12 +152,13 @@ class Encoder(nn.Module):
         ids: list[int] = self.tokenizer.encode(text, add_special_tokens=special).ids
         return ids
 
-    def forward(self, rows: Sequence[Row], adapter: Adapter | None = None) -> Tensor:
-        """The vectors of the tokens that are read, row after row."""
+    def forward(self, rows: Sequence[Row], adapter: Adapter | None = None, depth: int | None = None) -> Tensor:
+        """The vectors of the tokens that are read, row after row, after `depth` layers or all."""
         batch = _Batch(rows, self.device)
         x: Tensor = self.norm(self.words(batch.ids) + self.places(batch.positions))
-        for layer in self.layers:
-            x = layer(x, batch, adapter, layer is self.layers[-1])
+        layers = list(self.layers)[:depth]
+        for layer in layers:
+            x = layer(x, batch, adapter, layer is layers[-1])
         return x
 
 
