@@ -65,13 +65,11 @@ class Access(Value):
     allowed_users: frozenset[int] = frozenset()
     blocked_users: frozenset[int] = frozenset()
 
-    def admits(self, chat: int, user: int) -> bool:
-        return (
-            chat not in self.blocked_chats
-            and user not in self.blocked_users
-            and (not self.allowed_chats or chat in self.allowed_chats)
-            and (not self.allowed_users or user in self.allowed_users)
-        )
+    def admits_chat(self, chat: int) -> bool:
+        return chat not in self.blocked_chats and chat in (self.allowed_chats or {chat})
+
+    def admits_user(self, user: int) -> bool:
+        return user not in self.blocked_users and user in (self.allowed_users or {user})
 
 
 class ReactionSettings(Value):

@@ -1,0 +1,1 @@
+"""SQLite: replies, votes, each community's rules and its taste."""
