@@ -25,6 +25,14 @@ def bounded(raw: Floats) -> Floats:
     return bonus
 
 
+def layer_bonus(taste: Taste, own_words: Floats, whole_text: Floats) -> Floats:
+    """From the sentence vectors of the bot's own words and of the whole texts, a row each."""
+    raw = own_words @ np.array(taste.own_words)
+    if taste.whole_text:
+        raw += whole_text @ np.array(taste.whole_text)
+    return bounded(raw)
+
+
 async def taste_bonus(
     queue: "InferenceQueue", taste: Taste | None, own_words: list[str], texts: list[str]
 ) -> list[float]:
@@ -35,7 +43,4 @@ async def taste_bonus(
 
     count = len(texts)
     vectors = await embed(queue, own_words + texts if taste.whole_text else own_words)
-    raw = vectors[:count] @ np.array(taste.own_words)
-    if taste.whole_text:
-        raw += vectors[count:] @ np.array(taste.whole_text)
-    return [float(bonus) for bonus in bounded(raw)]
+    return [float(bonus) for bonus in layer_bonus(taste, vectors[:count], vectors[count:])]
