@@ -4,6 +4,7 @@ import sys
 
 import click
 
+from bot.commands import chat, check, run, tune, votes
 from core.errors import UsageError, WittiestError
 
 
@@ -11,6 +12,10 @@ from core.errors import UsageError, WittiestError
 @click.version_option(package_name="wittiest")
 def cli() -> None:
     """Satirical headlines and new jokes, made on this machine."""
+
+
+for command in (chat.chat, run.run, run.worker, check.check, votes.votes, votes.backup, tune.tune):
+    cli.add_command(command)
 
 
 def main() -> None:

@@ -1,0 +1,1 @@
+"""Stand-ins for the models and the platforms, shared by the tests and the benchmarks."""
