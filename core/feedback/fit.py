@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from core.feedback.taste import Floats, bounded
 
 FOLDS = 5
-RIDGE = 3.0  # in votes, against unit vectors
-GAINS = (0.25, 0.5, 1.0, 2.0, 4.0)  # grades for each unit of liking
+RIDGES = (3.0, 30.0)  # in votes: a sharp taste does best with the first, a crowd's with the second
+SPREADS = (0.05, 0.1, 0.2, 0.4, 0.8)  # how far the bonus may vary, in grades
 # Folds share their training data, which widens the statistic under pure chance by about the root
 # of two. This is then one chance in a hundred.
 MIN_EVIDENCE = 3.3
@@ -46,7 +46,8 @@ def fit(examples: Examples) -> Fit:
     choices = [[examples.own]]
     if examples.whole.any():
         choices.append([examples.own, examples.whole])
-    return max((_fit(examples, blocks) for blocks in choices), key=lambda fit: fit.evidence)
+    fits = (_fit(examples, blocks, ridge) for blocks in choices for ridge in RIDGES)
+    return max(fits, key=lambda fit: fit.evidence)
 
 
 def accuracy(examples: Examples, bonus: Floats, among: NDArray[np.bool_] | None = None) -> float:
@@ -65,7 +66,7 @@ def accuracy(examples: Examples, bonus: Floats, among: NDArray[np.bool_] | None 
     return float(np.average((agreement + 1) / 2, weights=weight))
 
 
-def _fit(examples: Examples, blocks: list[Floats]) -> Fit:
+def _fit(examples: Examples, blocks: list[Floats], ridge: float) -> Fit:
     weight = examples.weight
     x = np.hstack([_flattened(block, examples.kind, weight) for block in blocks])
     y = examples.liking.copy()
@@ -75,13 +76,14 @@ def _fit(examples: Examples, blocks: list[Floats]) -> Fit:
     folds = [examples.fold == fold for fold in range(FOLDS)]
     grams = [(x[fold].T * weight[fold]) @ x[fold] for fold in folds]
     moments = [x[fold].T @ (weight * y)[fold] for fold in folds]
-    gram, moment = np.sum(grams, axis=0) + RIDGE * np.eye(x.shape[1]), np.sum(moments, axis=0)
+    gram, moment = np.sum(grams, axis=0) + ridge * np.eye(x.shape[1]), np.sum(moments, axis=0)
     predicted = np.zeros(len(y))
     for fold, own_gram, own_moment in zip(folds, grams, moments, strict=True):
         predicted[fold] = x[fold] @ np.linalg.solve(gram - own_gram, moment - own_moment)
     terms = weight * predicted * y
     evidence = float(terms.sum() / (np.linalg.norm(terms) + 1e-9))
-    gain = max(GAINS, key=lambda gain: accuracy(examples, bounded(gain * predicted)))
+    gains = [spread / (float(predicted.std()) + 1e-9) for spread in SPREADS]
+    gain = max(gains, key=lambda gain: accuracy(examples, bounded(gain * predicted)))
     own, *whole = np.split(gain * np.linalg.solve(gram, moment), len(blocks))
     return Fit(own, whole[0] if whole else None, bounded(gain * predicted), evidence)
 
