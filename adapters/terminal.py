@@ -15,6 +15,7 @@ import emoji
 
 from core.chat.commands import parse
 from core.chat.messages import Buttons, Message, Span, render, say
+from core.chat.ports import DeliveryError
 from core.chat.service import ChatService
 from core.chat.values import (
     TERMINAL,
@@ -49,6 +50,7 @@ class Terminal:
         self._line = ""
         self._started = 0.0
         self._last: int | None = None
+        self._unheard = False
 
     async def run(self, lines: Iterable[str], prompt: bool = False) -> None:
         latest = await self._service.store.replies.latest(TERMINAL)
@@ -57,7 +59,10 @@ class Terminal:
         async for line in _unblocked(lines):
             if line.strip() in ("/quit", "/exit"):
                 return
-            await self.answer(line)
+            with suppress(DeliveryError):
+                await self.answer(line)
+            if self._unheard:
+                return
             click.echo(PROMPT * prompt, nl=False, err=True)
 
     async def answer(self, line: str) -> None:
@@ -125,7 +130,7 @@ class Terminal:
 
     def _write(self, message: Message, more: dict[str, Any]) -> None:
         if not self._as_json:
-            click.echo(render(message, _styled), self._out)
+            self._print(render(message, _styled))
             return
         shown = render(message, _plain)
         fields: dict[str, Any] = {"input": self._line, "text": None if message.reason else shown}
@@ -145,7 +150,14 @@ class Terminal:
             }
             fields |= reply.result.model_dump(mode="json", include=wanted)
         fields |= {"message": shown, "seconds": round(time.monotonic() - self._started, 3), **more}
-        click.echo(json.dumps(fields), self._out)
+        self._print(json.dumps(fields))
+
+    def _print(self, text: str) -> None:
+        try:
+            click.echo(text, self._out)
+        except OSError as error:  # such as a pipe whose reader has had enough
+            self._unheard = True
+            raise DeliveryError(error.strerror) from error
 
 
 def _plain(part: str | Span) -> str:

@@ -44,7 +44,9 @@ class Parts:
 
 
 @asynccontextmanager
-async def assemble(settings: Settings) -> AsyncIterator[Parts]:
+async def assemble(
+    settings: Settings, models: AbstractAsyncContextManager["Backend"] | None = None
+) -> AsyncIterator[Parts]:
     from core.chat.service import ChatService, Policy
     from core.feedback.tuner import Tuner
     from core.store.store import open_store
@@ -61,7 +63,7 @@ async def assemble(settings: Settings) -> AsyncIterator[Parts]:
     )
     async with (
         open_store(settings.storage.path, settings.reactions) as store,
-        open_backend(settings) as backend,
+        models or open_backend(settings) as backend,
     ):
         service = ChatService(backend, store, policy)
         try:

@@ -17,6 +17,8 @@ async def converse(settings: Settings, stop: asyncio.Event, as_json: bool) -> No
     # Unbuffered, as Python aborts if it exits while a thread holds a buffered reader's lock.
     raw = io.FileIO(sys.stdin.fileno(), closefd=False)
     lines = io.TextIOWrapper(raw, "utf-8-sig", errors="replace")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # not every terminal has emoji
     async with assemble(settings) as parts:
         await parts.expire()
         if interactive:

@@ -14,6 +14,22 @@ Answer = Callable[[Interaction, Intent], Coroutine[Any, Any, None]]
 Callback = Callable[..., Coroutine[Any, Any, None]]
 
 
+class _ChannelId(app_commands.Transformer):
+    """Offers the kinds of channel in which commands are given, and needs none of them cached."""
+
+    @property
+    def type(self) -> discord.AppCommandOptionType:
+        return discord.AppCommandOptionType.channel
+
+    @property
+    def channel_types(self) -> list[discord.ChannelType]:
+        kinds = discord.ChannelType
+        return [kinds.text, kinds.news, kinds.voice, kinds.forum, kinds.public_thread]
+
+    async def transform(self, interaction: Interaction, value: Any, /) -> int:
+        return int(value.id)
+
+
 def add_commands(tree: app_commands.CommandTree, answer: Answer) -> None:
     @app_commands.describe(headline="Leave it out for one from the news", method="How to search")
     async def satirize(
@@ -83,9 +99,9 @@ def _callback(name: str, takes: str | None, answer: Answer) -> Callback:
 
     @app_commands.describe(channel="This one, unless you choose another")
     async def by_channel(
-        interaction: Interaction, channel: app_commands.AppCommandChannel | None = None
+        interaction: Interaction, channel: app_commands.Transform[int, _ChannelId] = 0
     ) -> None:
-        await answer(interaction, Command(name, str(channel.id) if channel else ""))
+        await answer(interaction, Command(name, str(channel or "")))
 
     @app_commands.describe(reply="Its number in /admin reports")
     async def by_reply(interaction: Interaction, reply: int) -> None:

@@ -85,7 +85,8 @@ def export(file: Path, form: str | None, rows: "Rows", config: Path | None) -> N
     with snapshot(settings.storage.path) as db:
         found = export_rows(db, settings.discord.training_permitted, rows)
         if piped:
-            count = write(found, sys.stdout)
+            with open(sys.stdout.fileno(), "w", encoding="utf-8", newline="", closefd=False) as out:
+                count = write(found, out)
         else:
             with (
                 replacing(file, settings.storage.path) as draft,

@@ -206,7 +206,7 @@ async def test_best_keeps_to_its_channel_and_loses_what_is_removed(world: World)
 async def test_a_report_reaches_the_moderators_who_can_act_on_it(world: World) -> None:
     discord = world.discord
     async with world.bot("discord"):
-        await discord.ask("admin report-channel", ADMIN, channel_id=CHANNEL + 9)
+        await discord.ask("admin report-channel", ADMIN, channel=CHANNEL + 9)
         reply = await discord.ask("joke")
         assert "flagged" in private(await discord.press(reply, "Report"))
         (alert,) = await until(lambda: discord.called(f"POST /channels/{CHANNEL + 9}/"))

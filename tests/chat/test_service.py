@@ -2,9 +2,8 @@
 
 import asyncio
 import re
+import resource
 import signal
-import sqlite3
-from contextlib import closing
 
 import httpx
 import pytest
@@ -161,33 +160,22 @@ async def test_a_platform_that_is_down_at_the_start_is_tried_again(world: World)
         assert "What do you call" in (await world.telegram.ask("/joke"))["text"]
 
 
-async def test_a_full_disk_is_reported_and_survived(world: World, monkeypatch) -> None:
-    writers = []
-    connect = sqlite3.connect
-
-    def remembered(*arguments, **options):
-        writers.append(connect(*arguments, **{**options, "check_same_thread": False}))
-        return writers[-1]
-
-    port = free_port()
-    with monkeypatch.context() as patch:
-        patch.setattr("sqlite3.connect", remembered)
-        async with (
-            world.bot("telegram", metrics={"enabled": True, "port": port}),
-            httpx.AsyncClient() as web,
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="needs Linux")
+async def test_a_full_disk_is_reported_and_survived(world: World) -> None:
+    telegram, metrics = world.telegram, {"enabled": True, "port": free_port()}
+    health = f"http://127.0.0.1:{metrics['port']}/health"
+    async with world.bot_process("telegram", metrics=metrics) as bot, httpx.AsyncClient() as web:
+        reply = await telegram.ask("/joke")
+        await world.expect("SELECT count(message) FROM replies", (1,))
+        for room, answer, toast, status in (
+            (0, "cannot save", "cannot save", 503),
+            (resource.RLIM_INFINITY, "What do you call", "Voted up", 200),
         ):
-            await world.telegram.ask("/joke")
-            await world.expect("SELECT count(message) FROM replies", (1,))
-            writer = writers[1]  # after the one that made the file
-            writer.execute("PRAGMA max_page_count = 1")  # SQLite's own "disk is full"
-            long = "/satirize " + "word " * 700
-            assert "cannot save" in (await world.telegram.ask(long))["text"]
-            assert (await web.get(f"http://127.0.0.1:{port}/health")).status_code == 503
-            writer.execute("PRAGMA max_page_count = 100000")
-            assert "Satire" in (await world.telegram.ask(long))["text"]
-            assert (await web.get(f"http://127.0.0.1:{port}/health")).status_code == 200
-    with closing(connect(world.database)) as db:
-        assert db.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+            resource.prlimit(bot.pid, resource.RLIMIT_FSIZE, (room, resource.RLIM_INFINITY))
+            assert answer in (await telegram.ask("/joke"))["text"]
+            assert toast in await telegram.press(reply, "👍")
+            assert (await web.get(health)).status_code == status
+    assert world.rows("PRAGMA integrity_check") == [("ok",)]
 
 
 async def test_metrics_count_replies_refusals_votes_and_batches(world: World) -> None:

@@ -127,6 +127,10 @@ class Discord(Loopback):
         if "user" in options:
             given = [{"name": "user", "type": 6, "value": str(options["user"])}]
             resolved = {"users": {str(options["user"]): person(options["user"])}}
+        if channel := str(options.get("channel", "")):
+            given = [{"name": "channel", "type": 7, "value": channel}]
+            found = {"id": channel, "type": 0, "name": "mods", "permissions": "0"}
+            resolved = {"channels": {channel: found}}
         if subcommand:
             given = [{"name": subcommand, "type": 1, "options": given}]
         data = {"id": "1", "name": name, "type": 1, "options": given, "resolved": resolved}
