@@ -62,7 +62,7 @@ CREATE TABLE reactions (
     value INTEGER NOT NULL CHECK (value IN (-1, 0, 1)),
     UNIQUE (reply, user, emoji, burst)
 );
-CREATE INDEX reactions_by_user ON reactions (user);
+CREATE INDEX reactions_by_user ON reactions (user, reply);
 
 -- What that means: a person's vote is their latest reaction that has a value. Only the triggers
 -- write here.
