@@ -21,7 +21,7 @@ Token = Annotated[SecretStr, AfterValidator(_token)]
 class DiscordSettings(Access):
     token: Token = SecretStr("")
     api_url: WebAddress = "https://discord.com/api/v10"
-    gateway_url: str = Field("", pattern=r"^(wss?://\S+)?$")
+    gateway_url: str = Field(default="", pattern=r"^(wss?://\S+)?$")
     training_permitted: bool = False
 
 

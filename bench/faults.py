@@ -29,7 +29,7 @@ ASK = "/satirize Council approves new budget for city parks"
 async def timed(event: str, answer: Awaitable[Json]) -> None:
     started = time.monotonic()
     message = await answer
-    line = message.get("text", message.get("content")).splitlines()[0]
+    line = (message.get("text") or message["content"]).splitlines()[0]
     click.echo(f"{event}: after {time.monotonic() - started:.1f} s, {line!r}")
 
 

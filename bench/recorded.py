@@ -1,5 +1,6 @@
 """The real service, store, tuner and sentence encoder, with edits that were made beforehand."""
 
+import os
 import tempfile
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, nullcontext
@@ -52,7 +53,8 @@ class Recorded:
 @asynccontextmanager
 async def fresh_bot(backend: Recorded) -> AsyncIterator[Parts]:
     unlimited = {"user_per_minute": 10**6, "chat_per_minute": 10**6}
-    with tempfile.TemporaryDirectory() as folder:
+    memory = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None  # where commits cost nothing
+    with tempfile.TemporaryDirectory(dir=memory) as folder:
         values = {"storage": {"path": Path(folder, "bot.db")}, "limits": unlimited}
         async with assemble(Settings.model_validate(values), nullcontext(backend)) as parts:
             yield parts

@@ -52,8 +52,8 @@ _FORMS = {
 
 class MonitorSettings(Value):
     enabled: bool = False
-    host: str = Field("127.0.0.1", min_length=1)
-    port: int = Field(9464, ge=1, le=65_535)
+    host: str = Field(default="127.0.0.1", min_length=1)
+    port: int = Field(default=9464, ge=1, le=65_535)
 
 
 class Settings(EngineSettings):

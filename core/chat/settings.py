@@ -34,7 +34,7 @@ class StorageSettings(Value):
     path: Path = Field(
         default_factory=lambda: platformdirs.user_data_path("wittiest") / "wittiest.db"
     )
-    keep_unvoted_days: float = Field(30, gt=0, le=36_500)
+    keep_unvoted_days: float = Field(default=30, gt=0, le=36_500)
 
 
 class ChatSettings(Value):
@@ -42,19 +42,19 @@ class ChatSettings(Value):
     joke_method: JokeMethod = "pun"
     spoilers: bool = False
     privacy_url: WebAddress = ""
-    contact: str = Field("", max_length=200)
+    contact: str = Field(default="", max_length=200)
 
 
 class LimitSettings(Value):
-    user_per_minute: int = Field(6, ge=1)
-    chat_per_minute: int = Field(90, ge=1)
-    concurrent: int | None = Field(None, ge=1, le=4096)
-    waiting: int = Field(150, ge=0)
+    user_per_minute: int = Field(default=6, ge=1)
+    chat_per_minute: int = Field(default=90, ge=1)
+    concurrent: int | None = Field(default=None, ge=1, le=4096)
+    waiting: int = Field(default=150, ge=0)
     # Together these two stay inside the 15 minutes that a Discord interaction lasts.
-    wait_seconds: float = Field(120, gt=0, le=400)
-    deadline_seconds: float = Field(45, gt=0, le=400)
-    stuck_seconds: float = Field(60, gt=0, le=86_400)
-    shutdown_seconds: float = Field(5, ge=0, le=400)
+    wait_seconds: float = Field(default=120, gt=0, le=400)
+    deadline_seconds: float = Field(default=45, gt=0, le=400)
+    stuck_seconds: float = Field(default=60, gt=0, le=86_400)
+    shutdown_seconds: float = Field(default=5, ge=0, le=400)
 
 
 class Access(Value):
@@ -90,9 +90,9 @@ class ReactionSettings(Value):
 class FeedSettings(Value):
     urls: tuple[WebAddress, ...] = ()
     files: tuple[Path, ...] = ()
-    refresh_minutes: float = Field(15, gt=0, le=10_080)
+    refresh_minutes: float = Field(default=15, gt=0, le=10_080)
 
 
 class TuningSettings(Value):
     automatic: bool = True
-    every_hours: float = Field(6, gt=0, le=8760)
+    every_hours: float = Field(default=6, gt=0, le=8760)

@@ -16,7 +16,7 @@ FOLDS = 5
 RIDGES = (3.0, 30.0)  # in votes: a sharp taste does best with the first, a crowd's with the second
 SPREADS = (0.05, 0.1, 0.2, 0.4, 0.8)  # how far the bonus may vary, in grades
 # Folds share their training data, which widens the statistic under pure chance by about the root
-# of two. This is then one chance in a hundred.
+# of two. Random votes then pass once or twice in a hundred.
 MIN_EVIDENCE = 3.3
 MAX_PAIRS = 400_000
 

@@ -10,10 +10,10 @@ from core.requests import Value
 
 
 class NatsSettings(Value):
-    url: str = Field("", pattern=r"^((nats|tls)://[^\s/@]+)?$")
+    url: str = Field(default="", pattern=r"^((nats|tls)://[^\s/@]+)?$")
     token: SecretStr = SecretStr("")
-    name: str = Field("wittiest", pattern=r"^[A-Za-z0-9_-]{1,32}$")
-    heartbeat_seconds: float = Field(0.5, gt=0, le=60)
+    name: str = Field(default="wittiest", pattern=r"^[A-Za-z0-9_-]{1,32}$")
+    heartbeat_seconds: float = Field(default=0.5, gt=0, le=60)
 
     @model_validator(mode="after")
     def _guarded(self) -> Self:
