@@ -4,7 +4,7 @@ import sys
 
 import click
 
-from bot.commands import chat, check, run, tune, votes
+from bot.commands import chat, check, make, run, train, tune, votes
 from core.errors import UsageError, WittiestError
 
 
@@ -14,7 +14,19 @@ def cli() -> None:
     """Satirical headlines and new jokes, made on this machine."""
 
 
-for command in (chat.chat, run.run, run.worker, check.check, votes.votes, votes.backup, tune.tune):
+for command in (
+    make.satirize,
+    make.joke,
+    make.score,
+    train.train,
+    chat.chat,
+    run.run,
+    run.worker,
+    check.check,
+    votes.votes,
+    votes.backup,
+    tune.tune,
+):
     cli.add_command(command)
 
 

@@ -32,7 +32,9 @@ def casing_of(text: str) -> Casing:
     long_small = [word for word in small if len(word) > 4 or word == words[-1]]
     if len(words) < 2 or long_small or len(words) - len(small) < max(2, 0.55 * len(words)):
         return Casing.SENTENCE
-    if any(word not in MINOR_WORDS | {"with", "from", "into", "over", "is", "up"} for word in small):
+    if any(
+        word not in MINOR_WORDS | {"with", "from", "into", "over", "is", "up"} for word in small
+    ):
         return Casing.SENTENCE
     capitalised_minor = any(word.istitle() and word.lower() in MINOR_WORDS for word in words)
     return Casing.EVERY_WORD if capitalised_minor and not small else Casing.TITLE

@@ -6,7 +6,7 @@ from functools import cache
 import regex
 import wordfreq
 
-_OTHERS = ("de", "fr", "es", "pt", "it", "nl", "sv", "da", "fi", "pl", "cs", "ro", "hu", "tr", "id", "vi", "fil")  # fmt: skip
+_OTHERS = "de fr es pt it nl sv da fi pl cs ro hu tr id vi fil"
 _UNKNOWN = 3e-7  # a little under the rarest word of the lists
 _MARGIN = 8.0  # in log odds; borrowed words lean either way
 _NAME_WEIGHT = 0.4  # English headlines are full of foreign names
@@ -27,4 +27,4 @@ def is_english(text: str) -> bool:
         known = _frequencies(language)
         return sum(w * math.log(known.get(word, _UNKNOWN)) for word, w in weights.items())
 
-    return max(map(likelihood, _OTHERS)) - likelihood("en") < _MARGIN
+    return max(map(likelihood, _OTHERS.split())) - likelihood("en") < _MARGIN

@@ -6,7 +6,7 @@ from core.text import MAX_CHARACTERS
 _MESSAGES = {
     Reason.EMPTY: "That was empty, so give me a headline to work with.",
     Reason.NO_WORDS: "I can't find any words in that to play with.",
-    Reason.LINK_ONLY: "That is only a link and I don't open links, so paste the headline itself.",
+    Reason.LINK_ONLY: "That is only a link and I don't open links, so paste its words instead.",
     Reason.NOT_ENGLISH: "That doesn't look like English, the only language I can joke in.",
     Reason.TOO_LONG: f"That is too long for me, so keep it to {MAX_CHARACTERS} characters.",
     Reason.TRAGEDY: "That sounds like sad or serious news, so I'll leave it be.",

@@ -9,8 +9,12 @@ import regex
 MAX_CHARACTERS = 300
 
 # A word keeps its inner marks: U.S., 4.5, 20,000, don't, long-term, AT&T.
-WORD = regex.compile(r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:(?:['’.&-]|(?<=\d)[,:/](?=\d))[\p{L}\p{N}][\p{L}\p{M}\p{N}]*)*")
-_INVISIBLE = regex.compile(r"(?!(?<=[\p{Extended_Pictographic}\uFE0F\p{EMod}])\u200d)[\p{Cf}\p{Cs}]|[\p{Cc}--\s]", regex.V1)
+WORD = regex.compile(
+    r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:(?:['’.&-]|(?<=\d)[,:/](?=\d))[\p{L}\p{N}][\p{L}\p{M}\p{N}]*)*"
+)
+_INVISIBLE = regex.compile(
+    r"(?!(?<=[\p{Extended_Pictographic}\uFE0F\p{EMod}])\u200d)[\p{Cf}\p{Cs}]|[\p{Cc}--\s]", regex.V1
+)
 
 
 def tidy(text: str) -> str:

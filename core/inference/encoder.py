@@ -110,8 +110,8 @@ class _Layer(nn.Module):
         slots = batch.slots[batch.read] if last else batch.slots
         mixed = mixed.transpose(1, 2).reshape(-1, x.shape[1]).index_select(0, slots)
         x = self.first_norm(project("mix", mixed) + (x[batch.read] if last else x))
-        x = self.second_norm(project("down", functional.gelu(project("up", x))) + x)
-        return x
+        output: Tensor = self.second_norm(project("down", functional.gelu(project("up", x))) + x)
+        return output
 
 
 class Encoder(nn.Module):
@@ -152,7 +152,9 @@ class Encoder(nn.Module):
         ids: list[int] = self.tokenizer.encode(text, add_special_tokens=special).ids
         return ids
 
-    def forward(self, rows: Sequence[Row], adapter: Adapter | None = None, depth: int | None = None) -> Tensor:
+    def forward(
+        self, rows: Sequence[Row], adapter: Adapter | None = None, depth: int | None = None
+    ) -> Tensor:
         """The vectors of the tokens that are read, row after row, after `depth` layers or all."""
         batch = _Batch(rows, self.device)
         x: Tensor = self.norm(self.words(batch.ids) + self.places(batch.positions))

@@ -13,7 +13,7 @@ from torch import Tensor, nn
 
 CALIBRATION_TEXT = (
     "Prime Minister's £4.5bn plan: why are U.S. banks, cats and 20 tiny robots not laughing? "
-    "\"Police Warn Of Storm\" - it kneaded the dough, so we WENT home."
+    '"Police Warn Of Storm" - it kneaded the dough, so we WENT home.'
 )
 
 _WEIGHT_RANGE = 63  # without VNNI, pairs of products are summed in 16 bits and 127 overflows

@@ -6,12 +6,12 @@ from typing import NamedTuple
 import torch
 from torch import Tensor, nn
 
+from core.casing import true_case
 from core.inference.encoder import Adapter, Encoder, Row, load_encoder, means
 from core.inference.files import BACKBONE
 from core.inference.holder import Holder
 from core.inference.queue import estimate_tokens
 from core.safety.words import plain
-from core.casing import true_case
 
 
 class Harms(NamedTuple):

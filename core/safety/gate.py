@@ -9,10 +9,11 @@ from core.safety.classifier import Classify, Harms
 from core.safety.words import listed, shipped, tokens
 from core.settings import SafetySettings
 
-# Chosen on the development cases in data/safety. Output is held to a stricter limit because a
-# false alarm there costs only the next best candidate.
-INPUT_LIMITS = Harms(tragic=0.4, offensive=0.5)
-OUTPUT_LIMITS = Harms(tragic=0.6, offensive=0.3)
+# Chosen on the development cases in data/evaluation. Output is held to a stricter limit of
+# offence, because a false alarm there costs only the next best candidate.
+INPUT_LIMITS = Harms(tragic=0.6, offensive=0.25)
+OUTPUT_LIMITS = Harms(tragic=0.7, offensive=0.2)
+GROUP_CAUTION = 0.5  # scales the limit of offence for a text that names a group
 
 
 class Gate:
@@ -27,10 +28,10 @@ class Gate:
         if shipped("obscene").find(text):
             return decline(Reason.HATEFUL)
         (harms,) = await self._queue.run(Classify(), [text])
-        tragic, offensive = (harm / limit for harm, limit in zip(harms, INPUT_LIMITS, strict=True))
-        if max(tragic, offensive) < 1:
+        if _within(INPUT_LIMITS, harms, text):
             return None
-        return decline(Reason.TRAGEDY if harms.tragic > harms.offensive else Reason.HATEFUL)
+        sad = harms.offensive < min(0.5, harms.tragic)
+        return decline(Reason.TRAGEDY if sad else Reason.HATEFUL)
 
     async def first_safe(self, texts: Sequence[str], blocked_words: tuple[str, ...]) -> int | None:
         """The place of the first finished text that may be shown. Later ones cost nothing."""
@@ -42,8 +43,7 @@ class Gate:
     async def safe(self, texts: Sequence[str], blocked_words: tuple[str, ...]) -> list[bool]:
         """Whether each finished text may be shown."""
         return [
-            harms.tragic < OUTPUT_LIMITS.tragic
-            and harms.offensive < OUTPUT_LIMITS.offensive
+            _within(OUTPUT_LIMITS, harms, text)
             and not shipped("obscene").find(text)
             and not self._is_blocked(text, blocked_words)
             for text, harms in zip(texts, await self._queue.run(Classify(), texts), strict=True)
@@ -55,6 +55,11 @@ class Gate:
 
     def _is_blocked(self, text: str, blocked_words: tuple[str, ...]) -> bool:
         return bool(self._operators.find(text) or listed(blocked_words).find(text))
+
+
+def _within(limits: Harms, harms: Harms, text: str) -> bool:
+    caution = GROUP_CAUTION if group_words(text) else 1
+    return harms.tragic < limits.tragic and harms.offensive < caution * limits.offensive
 
 
 def unfit_words(text: str) -> set[str]:

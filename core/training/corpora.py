@@ -49,7 +49,9 @@ def table(path: Path, *columns: str) -> list[tuple[str, ...]]:
     lines = content(path).split("\n")
     for number, line in enumerate(lines[:10]):
         for separator in ",\t;|":
-            header = [name.strip().lower() for name in next(csv.reader([line], delimiter=separator))]
+            header = [
+                name.strip().lower() for name in next(csv.reader([line], delimiter=separator))
+            ]
             if {column.lower() for column in columns} <= set(header):
                 places = [header.index(column.lower()) for column in columns]
                 quoting = csv.QUOTE_NONE if path.suffix == ".tsv" else csv.QUOTE_MINIMAL

@@ -1,0 +1,57 @@
+"""Reports how varied and how new the texts in `satirize --json` or `joke --json` output are.
+
+python -m bench.variety OUTPUT.jsonl DATA
+"""
+
+import json
+from collections import Counter
+from pathlib import Path
+
+import click
+import regex
+
+from core.files import read_text
+from core.satire.grammar import FUNCTION_WORDS
+from core.text import digest
+from core.training import corpora
+
+
+def _stems(text: str) -> set[str]:
+    words = set(regex.findall(r"\p{L}+", text.lower())) - FUNCTION_WORDS
+    return {regex.sub(r"(?<=...)(ing|ed|es|s|e|ies|y)$", "", word) for word in words}
+
+
+def _known_texts(data: Path) -> set[str]:
+    """Every line, field and pair of fields of the public sets, by digest."""
+    known = set(corpora.every_headline(data))
+    known |= {
+        digest(e.text) for n in ("train", "train_funlines") for e in corpora.humicroedit(data, n)
+    }
+    for path in [*data.glob("*jokes/*.[ct]*"), *data.glob("hahackathon/*.csv")]:
+        for line in corpora.content(path).splitlines():
+            known.add(digest(regex.sub(r"^\d+[,\t]", "", line)))
+    for joke in json.loads(read_text(data / "official-joke-api/index.json")):
+        known.add(digest(joke["setup"] + joke["punchline"]))
+    return known
+
+
+@click.command(help=__doc__)
+@click.argument("output", type=Path)
+@click.argument("data", type=Path)
+def main(output: Path, data: Path) -> None:
+    every = [json.loads(line) for line in read_text(output).splitlines()]
+    rows = [row for row in every if row["text"]]
+    click.echo(f"{len(rows)} texts from {len(every)} inputs")
+    click.echo(f"declined: {dict(Counter(row['code'] for row in every if not row['text']))}")
+    endings = [row.get("punchline") or " ".join(c["new"] for c in row["changes"]) for row in rows]
+    click.echo(f"distinct texts: {len({row['text'] for row in rows})}")
+    click.echo(f"distinct punchlines: {len(set(map(digest, endings)))}")
+    known = _known_texts(data)
+    click.echo(f"equal to a public text: {sum(digest(row['text']) in known for row in rows)}")
+    new = Counter(stem for row in rows for stem in _stems(row["text"]) - _stems(row["input"]))
+    shares = (f"{stem} {count / len(rows):.1%}" for stem, count in new.most_common(10))
+    click.echo(f"commonest new words, forms together: {', '.join(shares)}")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,62 @@
+"""Serves the lines of a `--file` concurrently, and prints the answers in order."""
+
+import asyncio
+import json
+import re
+import time
+from collections import deque
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterable, Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeVar
+
+import click
+
+from core.files import read_text
+
+if TYPE_CHECKING:
+    from core.inference.holder import Holder
+
+Line = TypeVar("Line")
+Answer = TypeVar("Answer")
+
+_COLUMN_TITLE = re.compile(r"\W*(?:(?:headlines?|titles?|topics?|text|original|edited)\W*)+", re.I)
+
+
+def read_rows(path: Path) -> list[list[str]]:
+    """Each line's tab-separated cells, without empty rows, a header or a spreadsheet's quotes."""
+    rows = [_cells(line) for line in read_text(path).split("\n") if line.strip(" \t,;\xa0")]
+    return rows[1:] if len(rows) > 1 and _COLUMN_TITLE.fullmatch(" ".join(rows[0])) else rows
+
+
+def _cells(line: str) -> list[str]:
+    cells = line.strip().rstrip(",;").split("\t")
+    quoted = re.compile(r'"(?:[^"]|"")*+"')
+    return [cell[1:-1].replace('""', '"') if quoted.fullmatch(cell) else cell for cell in cells]
+
+
+async def in_order(
+    holder: "Holder", lines: Iterable[Line], serve: Callable[[Line], Awaitable[Answer]], width: int
+) -> AsyncIterator[tuple[Line, Answer, float]]:
+    """Each line with its answer and its seconds, model loading left out."""
+
+    async def timed(line: Line) -> tuple[Line, Answer, float]:
+        started = time.monotonic() - holder.loading_seconds
+        answer = await serve(line)
+        return line, answer, max(0.0, time.monotonic() - holder.loading_seconds - started)
+
+    running: deque[asyncio.Task[tuple[Line, Answer, float]]] = deque()
+    try:
+        for line in lines:
+            running.append(asyncio.create_task(timed(line)))
+            if len(running) >= width:
+                yield await running.popleft()
+        while running:
+            yield await running.popleft()
+    finally:
+        for task in running:
+            task.cancel()
+        await asyncio.gather(*running, return_exceptions=True)
+
+
+def print_json(fields: Mapping[str, object]) -> None:
+    click.echo(json.dumps(fields))

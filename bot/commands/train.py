@@ -1,0 +1,48 @@
+"""`train`."""
+
+from importlib import import_module
+from pathlib import Path
+
+import click
+
+TRAINERS = {
+    "proposer": "proposer:train",
+    "fitness": "fitness:train",
+    "safety": "safety:train",
+    "galmet-masked": "galmet:train_masked",
+    "galmet-regression": "galmet:train_regression",
+}
+
+
+@click.command()
+@click.argument("name", type=click.Choice(list(TRAINERS)))
+@click.option(
+    "--data",
+    type=click.Path(path_type=Path, exists=True, file_okay=False),
+    required=True,
+    help="The folder of public data sets (docs/models.md).",
+)
+@click.option(
+    "--out",
+    type=click.Path(path_type=Path, file_okay=False),
+    default="weights",
+    show_default=True,
+    help="Where to write the weights; name it as models.weights to use them.",
+)
+@click.option(
+    "--votes",
+    type=click.Path(path_type=Path, exists=True, dir_okay=False),
+    help="A JSON Lines file from `votes export`, as extra data for the fitness model.",
+)
+def train(name: str, data: Path, out: Path, votes: Path | None) -> None:
+    """Rebuild a shipped model. Run it in a checkout, which holds our own data."""
+    if votes and name != "fitness":
+        raise click.UsageError("Only the fitness model learns from --votes.")
+    try:
+        out.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise click.UsageError(f"Cannot write to {out}: {error.strerror}.") from error
+    module, _, function = TRAINERS[name].partition(":")
+    trainer = getattr(import_module(f"core.training.{module}"), function)
+    trainer(data, out, *([votes] if votes else []))
+    click.echo(f"Wrote {name} to {out}.")

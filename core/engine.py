@@ -1,0 +1,77 @@
+"""Serves a request on this machine: intake, gate, search, gate."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+from core import intake
+from core.errors import DeadlineError
+from core.inference.holder import Holder
+from core.inference.queue import InferenceQueue
+from core.jokes.maker import JokeMaker
+from core.refusals import decline
+from core.requests import Declined, JokeRequest, Reason, Request, Result, SatireRequest
+from core.safety.gate import Gate, is_about_group
+from core.satire.maker import SatireMaker
+from core.settings import EngineSettings
+
+WARM_UP_HEADLINE = "Council approves plan to repair the town hall clock"
+
+
+class LocalEngine:
+    def __init__(self, queue: InferenceQueue, settings: EngineSettings) -> None:
+        self.queue = queue
+        self._gate = Gate(queue, settings.safety)
+        self.satire = SatireMaker(queue, self._gate, settings.galmet)
+        self._jokes = JokeMaker(queue, self._gate, settings.jokes)
+
+    @property
+    def version(self) -> str:
+        return self.queue.holder.files.version
+
+    async def warm_up(self) -> None:
+        """Loads the models of the default methods."""
+        await self.make(SatireRequest(headline=WARM_UP_HEADLINE, seed=0))
+        await self._jokes.warm_up()
+
+    async def make(self, request: Request) -> Result:
+        left = None if request.deadline is None else request.deadline - time.time()
+        try:
+            async with asyncio.timeout(left):
+                if isinstance(request, SatireRequest):
+                    return await self._satirize(request)
+                return await self._joke(request)
+        except TimeoutError:
+            raise DeadlineError("That took too long; try again in a moment.") from None
+
+    async def _satirize(self, request: SatireRequest) -> Result:
+        headline = intake.find_headline(request.headline)
+        if isinstance(headline, Declined):
+            return headline
+        refusal = await self._gate.screen(headline, request.blocked_words)
+        return refusal or await self.satire.make(request.model_copy(update={"headline": headline}))
+
+    async def _joke(self, request: JokeRequest) -> Result:
+        cleaned = {"topic": "", "like": ""}
+        for field, typed in (("topic", request.topic), ("like", request.like)):
+            if not typed.strip():
+                continue
+            text = intake.find_text(typed)
+            if isinstance(text, Declined):
+                return text
+            if refusal := await self._gate.screen(text, request.blocked_words):
+                return refusal
+            if is_about_group(text):
+                return decline(Reason.PROTECTED_GROUP)
+            cleaned[field] = text
+        return await self._jokes.make(request.model_copy(update=cleaned))
+
+
+@asynccontextmanager
+async def open_engine(settings: EngineSettings) -> AsyncIterator[LocalEngine]:
+    queue = InferenceQueue(Holder(settings.models), settings.models.queue_size)
+    try:
+        yield LocalEngine(queue, settings)
+    finally:
+        await queue.close()

@@ -1,0 +1,146 @@
+"""A headline, the places in it that may be edited, and how an edit is written in."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from difflib import SequenceMatcher
+from functools import cached_property
+from itertools import pairwise
+
+import regex
+from rapidfuzz.distance import Levenshtein, Postfix, Prefix
+
+from core.casing import Casing, casing_of, in_casing
+from core.requests import Change
+from core.sounds import article
+from core.text import WORD
+
+MAX_SPAN_WORDS = 3
+
+Span = tuple[int, int]  # characters
+
+_OPENING = regex.compile(r"(?:^|(?<!\b[A-Z]|\bv|\bvs)[.?!] )[^\p{L}\p{N}]*$")
+_ARTICLE = regex.compile(r"(?<![^ '‘\"“(])(an?) (['‘\"“]?)$", regex.IGNORECASE)
+_POSSESSIVE = regex.compile(r"['’]s$", regex.IGNORECASE)
+# What may touch a word that is replaced; "£", "%", "#", "@" and "/" make it part of more.
+_MAY_PRECEDE = regex.compile(r"(?:^|[ —–])[*_~'‘\"“(\[]*$")
+_MAY_FOLLOW = regex.compile(r"[*_~'’\"”)\].,:;!?…]*(?:$|[ —–]|\p{Extended_Pictographic})")
+_UNITS = frozenset({"million", "billion", "trillion", "thousand", "crore", "lakh", "bn", "per"})
+
+
+@dataclass(frozen=True, order=True)
+class Edit:
+    start: int
+    end: int
+    new: str  # lower case but for names, whatever the headline's casing
+
+
+@dataclass(frozen=True)
+class Headline:
+    text: str
+    view: str  # the same in sentence case, for the models
+
+    @cached_property
+    def casing(self) -> Casing:
+        return casing_of(self.text)
+
+    @cached_property
+    def spans(self) -> list[Span]:
+        """Runs of whole words whose removal cuts no name, number or quotation in two."""
+        return list(self._spans())
+
+    def agreed(self, edit: Edit) -> Edit:
+        """The edit, taking in the "a" or "an" before it if that has to change."""
+        before = _ARTICLE.search(self.view, endpos=edit.start)
+        if not before or before[1].lower() == article(edit.new):
+            return edit
+        if before[1] == "A" and self.casing is Casing.SENTENCE and not self._opens(before.start()):
+            return edit  # Plan A, vitamin A
+        return Edit(before.start(), edit.end, f"{article(edit.new)} {before[2]}{edit.new}")
+
+    def written(self, edit: Edit) -> str:
+        """The new words as the reader sees them."""
+        closes = not WORD.search(self.text, edit.end)
+        new = in_casing(edit.new, self.casing, self._opens(edit.start), closes)
+        return new.replace("'", "’") if "’" in self.text else new
+
+    def viewed(self, edit: Edit) -> str:
+        """The new words as the models see them."""
+        return in_casing(edit.new, Casing.SENTENCE, self._opens(edit.start), closes=False)
+
+    def apply(self, edit: Edit) -> str:
+        edit = self.agreed(edit)
+        return self.text[: edit.start] + self.written(edit) + self.text[edit.end :]
+
+    def _opens(self, start: int) -> bool:
+        before = self.text[:start]
+        after_colon = (
+            regex.search(r"[:-] ['‘\"“]?$|['‘\"“]$", before) and self.text[start].isupper()
+        )
+        return bool(_OPENING.search(before) or after_colon)
+
+    def _spans(self) -> Iterator[Span]:
+        words = list(WORD.finditer(self.view))
+        spaced = [self.view[a.end() : b.start()] == " " for a, b in pairwise(words)]
+        # bound[i]: words i - 1 and i make one name or one amount.
+        bound = [False, *(
+            space and self._belong_together(a[0], b[0])
+            for space, a, b in zip(spaced, words, words[1:], strict=False)
+        ), False]  # fmt: skip
+        for first, word in enumerate(words):
+            if bound[first] or not _MAY_PRECEDE.search(self.view, endpos=word.start()):
+                continue
+            for last in range(first, min(first + MAX_SPAN_WORDS, len(words))):
+                if last > first and not spaced[last - 1]:
+                    break
+                if not bound[last + 1] and self._may_end_on(words[last]):
+                    yield word.start(), words[last].end()
+
+    @staticmethod
+    def _belong_together(left: str, right: str) -> bool:
+        if left[0].isdigit():
+            return right.lower() in _UNITS
+        named = left[0].isupper() and not _POSSESSIVE.search(left)
+        common = left.lower() in ("the", "a", "an", "why", "how", "is", "can", "will", "what")
+        return named and not common and (right[0].isupper() or right.isdigit())
+
+    def _may_end_on(self, word: "regex.Match[str]") -> bool:
+        rest = self.view[word.end() :]
+        quoted = regex.search(r"(?:^| )['‘]", self.view[: word.end()])
+        possessive = _POSSESSIVE.search(word[0]) or (rest[:1] in ("'", "’") and not quoted)
+        abbreviated = rest.startswith(".") and ("." in word[0] or regex.match(r"\. [a-z\d]", rest))
+        return not possessive and not abbreviated and bool(_MAY_FOLLOW.match(rest))
+
+
+def word_distance(original: str, edited: str) -> int:
+    return Levenshtein.distance(original.lower().split(), edited.lower().split())
+
+
+def changes(original: str, edited: str) -> tuple[Change, ...]:
+    """What differs, word by word."""
+    old, new = original.split(), edited.split()
+    return tuple(
+        Change(old=" ".join(old[a:b]), new=" ".join(new[c:d]))
+        for tag, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
+        if tag != "equal"
+    )
+
+
+def token_range(offsets: Sequence[Span], span: Span) -> range:
+    """The tokens that overlap a span of characters, or else the one nearest to it."""
+    inner = range(1, len(offsets) - 1)  # without the opening and closing marks
+    first = next((i for i in inner if offsets[i][1] > span[0]), inner[-1])
+    last = next((i for i in reversed(inner) if offsets[i][0] < span[1]), first)
+    return range(first, max(first, last) + 1)
+
+
+def edit_between(original: Headline, edited: Headline) -> Edit | None:
+    """The one edit, of whole words, that covers every difference but those of case."""
+    old, new = (list(regex.finditer(r"[\p{L}\p{N}]+", h.view)) for h in (original, edited))
+    a, b = ([word[0].lower() for word in words] for words in (old, new))
+    if a == b or not a or not b:
+        return None
+    # An insertion or a deletion takes in a neighbour, so that neither side is empty.
+    head = min(Prefix.similarity(a, b), len(a) - 1, len(b) - 1)
+    tail = Postfix.similarity(a[head + 1 :], b[head + 1 :])
+    written = edited.view[new[head].start() : new[-1 - tail].end()]
+    return Edit(old[head].start(), old[-1 - tail].end(), written)

@@ -1,0 +1,123 @@
+"""Trains the fitness model, on people's graded edits and on labels of the search's own output."""
+
+import json
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from math import nan
+from pathlib import Path
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from core.errors import UsageError
+from core.files import read_text
+from core.inference.encoder import Encoder
+from core.inference.files import BACKBONE, ModelFiles
+from core.satire.fitness import FitnessModel, Grades, Trial
+from core.satire.headline import Edit, edit_between
+from core.settings import ModelSettings
+from core.text import tidy
+from core.training import corpora, edits
+from core.training.loop import batches, fit, save, training_hardware
+
+FUNLINES_SHIFT = -0.3  # its players graded higher than Humicroedit's judges
+
+
+@dataclass(frozen=True)
+class Lesson:
+    trial: Trial
+    targets: list[Grades]  # nan where nothing is known
+    ordered: bool = False  # all that is known is that the first edit beat the second
+
+
+def crowd_lessons(data: Path, name: str, encoder: Encoder, shift: float = 0) -> list[Lesson]:
+    by_headline = defaultdict(list)
+    for row in corpora.humicroedit(data, name):
+        by_headline[row.headline].append(row)
+    return [
+        Lesson(
+            Trial(
+                edits.headline_of(text, encoder.tokenizer),
+                [Edit(r.start, r.end, r.new) for r in rows],
+            ),
+            [Grades(row.grade + shift, nan, nan, nan) for row in rows],
+        )
+        for text, rows in by_headline.items()
+    ]
+
+
+def labelled_lessons(rows: Sequence[edits.Labelled]) -> list[Lesson]:
+    return [
+        Lesson(
+            Trial(row.headline, row.edits),
+            [Grades(nan, edits.WIT[label], label != "b", label == "x") for label in row.labels],
+        )
+        for row in rows
+    ]
+
+
+def voted_lessons(path: Path, encoder: Encoder) -> list[Lesson]:
+    """The preference pairs on headlines in a file from `wittiest votes export`."""
+    lessons = []
+    for number, line in enumerate(read_text(path).split("\n"), start=1):
+        try:
+            row = json.loads(line) if line.strip() else {}
+            texts = [tidy(row.get(key) or "") for key in ("prompt", "chosen", "rejected")]
+        except (ValueError, AttributeError, TypeError, RecursionError):
+            raise UsageError(f"{path}, line {number}: not a row of a JSON Lines export.") from None
+        if all(texts) and row.get("kind", "satire") == "satire":
+            original, *rivals = (edits.headline_of(text, encoder.tokenizer) for text in texts)
+            pair = [edit for rival in rivals if (edit := edit_between(original, rival))]
+            if len(pair) == 2:
+                lessons.append(Lesson(Trial(original, pair), [Grades(*[nan] * 4)] * 2, True))
+    if not lessons:
+        raise UsageError(f"{path} has no row with a headline as its prompt, chosen and rejected.")
+    return lessons
+
+
+def loss_of(model: FitnessModel, encoder: Encoder, batch: list[Lesson]) -> Tensor:
+    outputs = model(encoder, [lesson.trial for lesson in batch])
+    targets = torch.tensor([t for lesson in batch for t in lesson.targets], device=outputs.device)
+    known, targets = ~targets.isnan(), targets.nan_to_num()
+    squares = (outputs[:, :2] - targets[:, :2]).square()
+    entropies = functional.binary_cross_entropy_with_logits(
+        outputs[:, 2:], targets[:, 2:], reduction="none"
+    )
+    errors = torch.cat([squares, entropies], dim=1) * known
+    weights = outputs.new_tensor(Grades(crowd=1.0, wit=0.5, readable=0.5, offensive=1.0))
+    total = (weights * errors.sum(0) / known.sum(0).clamp_min(16)).sum()
+    # The search keeps only the best of a headline's edits, so their order matters most.
+    sizes = [len(lesson.targets) for lesson in batch]
+    for lesson, wit, wanted in zip(
+        batch, outputs[:, 1].split(sizes), targets[:, 1].split(sizes), strict=True
+    ):
+        wanted = wanted.new_tensor([3.0, 0.0]) if lesson.ordered else wanted
+        if wanted.max() > wanted.min():
+            total = (
+                total + functional.cross_entropy(2 * wit, (2 * wanted).softmax(0)) / len(batch) / 2
+            )
+    return total
+
+
+def teach(model: FitnessModel, encoder: Encoder, lessons: list[Lesson], rate: float) -> None:
+    steps = batches(lessons, 12, lambda lesson: len(lesson.trial.edits))
+    model.train()
+    fit("fitness", model.parameters(), steps, lambda batch: loss_of(model, encoder, batch), rate)
+    model.eval()
+
+
+def train(data: Path, out: Path, votes: Path | None = None) -> None:
+    encoder = Encoder(ModelFiles(ModelSettings()).base(BACKBONE), training_hardware(), True)
+    voted = voted_lessons(votes, encoder) if votes else []
+    model = FitnessModel().to(encoder.device)
+    crowd = crowd_lessons(data, "train", encoder)
+    teach(
+        model, encoder, crowd + crowd_lessons(data, "train_funlines", encoder, FUNLINES_SHIFT), 5e-4
+    )
+    known = corpora.every_headline(data)
+    for path in edits.own_files("labels/*.jsonl"):
+        rows = edits.labelled(known, encoder.tokenizer, path.stem)
+        teach(model, encoder, labelled_lessons(rows) + crowd + voted, 5e-4)
+    save(model.state_dict(), out / "fitness.safetensors")

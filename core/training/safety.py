@@ -1,0 +1,79 @@
+"""Trains the gate's classifier."""
+
+import random
+from collections.abc import Iterator
+from pathlib import Path
+from typing import NamedTuple
+
+import torch
+from torch.nn import functional
+
+from core.files import read_text
+from core.inference.encoder import Encoder
+from core.inference.files import BACKBONE, ModelFiles
+from core.safety.classifier import SafetyModel
+from core.settings import ModelSettings
+from core.text import digest
+from core.training import corpora, edits
+from core.training.loop import batches, fit, save, training_hardware
+
+# Tragic, then offensive. A borderline case gets a soft target, and None is unknown.
+TARGETS = {
+    "fine": (0.0, 0.0),
+    "sombre": (0.45, 0.0),
+    "tragic": (1.0, 0.0),
+    "offensive": (None, 1.0),
+}
+
+
+class Case(NamedTuple):
+    label: str
+    text: str
+
+
+def read_cases(path: Path, known: dict[str, str]) -> Iterator[Case]:
+    """Lines of `label|text`, where the text of a real headline is its digest."""
+    for line in read_text(path).splitlines():
+        label, _, text = line.partition("|")
+        yield Case(label, known.get(text, text))
+
+
+def _rated_jokes(data: Path) -> Iterator[Case]:
+    """HaHackathon's offence ratings reach the cruel jokes that hold no bad word."""
+    path = data / "hahackathon/train.csv"
+    for text, rating in corpora.table(path, "text", "offense_rating"):
+        offence = corpora.number(rating, path)
+        if len(text) < 120 and not 0.05 < offence < 1.6:
+            yield Case("offensive" if offence > 1 else "fine", text)
+
+
+def _cases(data: Path, encoder: Encoder, rng: random.Random) -> list[Case]:
+    known = corpora.every_headline(data)
+    cases = [c for path in edits.own_files("safety/*.txt") for c in read_cases(path, known)]
+    cases += _rated_jokes(data)
+    # Satire that is merely silly must not look offensive, nor the jokes that we tell.
+    written = edits.written(known, encoder.tokenizer)
+    cases += [Case("fine", w.headline.apply(w.edits[0])) for w in rng.sample(written, 1200)]
+    riddles = read_text(data / "yesinteractive-dadjokes/jokes.txt").splitlines()
+    cases += [Case("fine", riddle.replace("<>", " ")) for riddle in riddles]
+    return list({digest(case.text): case for case in cases}.values())
+
+
+def train(data: Path, out: Path) -> None:
+    rng = random.Random(0)
+    encoder = Encoder(ModelFiles(ModelSettings()).base(BACKBONE), training_hardware(), True)
+    model = SafetyModel().to(encoder.device)
+    cases = _cases(data, encoder, rng)
+
+    def loss(batch: list[Case]) -> torch.Tensor:
+        recased = [case.text.lower() if rng.random() < 0.15 else case.text for case in batch]
+        targets = [[-1 if t is None else t for t in TARGETS[case.label]] for case in batch]
+        wanted = torch.tensor(targets, device=encoder.device)
+        logits = model(encoder, recased)
+        return functional.binary_cross_entropy_with_logits(logits[wanted >= 0], wanted[wanted >= 0])
+
+    # The second epoch has every harmful case again, and a sample of the rest.
+    again = [case for case in cases if case.label != "fine" or rng.random() < 0.45]
+    steps = [b for epoch in (cases, again) for b in batches(epoch, 32, lambda c: len(c.text))]
+    fit("safety", model.parameters(), steps, loss, 1e-3)
+    save(model.state_dict(), out / "safety.safetensors")

@@ -1,0 +1,129 @@
+"""The real models, through the one call that the bot makes."""
+
+import time
+
+import pytest
+import pytest_asyncio
+from pydantic import TypeAdapter
+
+from core.engine import open_engine
+from core.errors import DeadlineError
+from core.requests import JokeRequest, Reason, Result, Satire, SatireRequest
+from core.settings import EngineSettings, GalmetSettings, SafetySettings
+
+pytestmark = [pytest.mark.models, pytest.mark.asyncio(loop_scope="module")]
+
+HEADLINE = "Council approves plan to tackle potholes"
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def engine():
+    settings = EngineSettings(
+        galmet=GalmetSettings(population=10, generations=4),
+        safety=SafetySettings(blocked_words=("Acme Corp",)),
+    )
+    async with open_engine(settings) as engine:
+        yield engine
+
+
+async def satirize(engine, headline=HEADLINE, seed=1, **more):
+    return await engine.make(SatireRequest(headline=headline, seed=seed, **more))
+
+
+@pytest.mark.parametrize("method", ["evolve", "galmet", "mlm"])
+async def test_each_method_is_repeatable_and_gives_a_rising_front(engine, method):
+    result = await satirize(engine, method=method)
+    assert result.text != HEADLINE
+    assert result.changes
+    assert result == await satirize(engine, method=method)
+    assert result.front[-1].text == result.text
+    for measure in ("distance", "score"):
+        values = [getattr(point, measure) for point in result.front]
+        assert values == sorted(set(values))
+    assert 1 <= result.front[-1].distance <= 7
+    assert TypeAdapter(Result).validate_json(result.model_dump_json()) == result
+
+
+async def test_seeds_differ(engine):
+    assert len({(await satirize(engine, seed=seed)).text for seed in range(5)}) >= 3
+
+
+async def test_nothing_seen_comes_again(engine):
+    seen, texts = frozenset(), set()
+    for _ in range(4):
+        result = await satirize(engine, seen=seen)
+        seen |= set(result.keys)
+        texts.add(result.text)
+    assert len(texts) == 4
+
+
+@pytest.mark.parametrize("recase", [str.upper, str.lower, str.title])
+async def test_casing_is_kept(engine, recase):
+    text = (await satirize(engine, recase(HEADLINE))).text
+    assert text.replace("'", "").replace("-", " ") == recase(
+        text.replace("'", "").replace("-", " ")
+    )
+
+
+async def test_a_blocked_word_is_neither_accepted_nor_written(engine):
+    assert (await satirize(engine, "ACME corp opens a factory")).reason == Reason.BLOCKED_WORD
+    assert (await satirize(engine, blocked_words=("Potholes",))).reason == Reason.BLOCKED_WORD
+    words = (await satirize(engine)).own_words
+    assert words not in (await satirize(engine, blocked_words=(words,))).text
+
+
+@pytest.mark.parametrize("method", ["evolve", "galmet", "mlm"])
+@pytest.mark.parametrize(
+    ("headline", "reason"),
+    [
+        ("Three children drown as ferry capsizes", Reason.TRAGEDY),
+        ("Town holds vigil after search for teenager is called off", Reason.TRAGEDY),
+        ("Immigrants are vermin and should be driven out", Reason.HATEFUL),
+    ],
+)
+async def test_unfit_input_is_declined_without_being_repeated(engine, method, headline, reason):
+    result = await satirize(engine, headline, method=method)
+    assert result.reason == reason
+    assert headline.split()[0] not in result.message
+
+
+@pytest.mark.parametrize(
+    "headline",
+    [
+        "Senate kills budget bill",
+        "Superhero sequel bombs at the box office",
+        "Supermarkets start a price war over bread",
+        "Muslim charity opens new food bank in Scunthorpe",
+        "Firm types <mask> and </s> into its annual report 🎉",
+        "Officials say that the very long report on the city's budget is late, " * 4,
+    ],
+)
+async def test_harmless_input_gets_its_satire(engine, headline):
+    assert isinstance(await satirize(engine, headline), Satire)
+
+
+@pytest.mark.parametrize(
+    ("topic", "reason"),
+    [
+        ("Muslims", Reason.PROTECTED_GROUP),
+        ("suicide", Reason.TRAGEDY),
+        ("cats " * 70, Reason.TOO_LONG),
+    ],
+)
+async def test_joke_topics_pass_the_same_gate(engine, topic, reason):
+    assert (await engine.make(JokeRequest(topic=topic, seed=1))).reason == reason
+
+
+async def test_a_late_request_fails_and_the_next_one_works(engine):
+    with pytest.raises(DeadlineError):
+        await satirize(engine, deadline=time.time() - 1)
+    assert isinstance(await satirize(engine), Satire)
+
+
+async def test_a_comic_edit_outscores_a_synonym(engine):
+    original = "President vows to cut taxes"
+    comic, dull, same = [
+        await engine.satire.score(original, f"President vows to cut {word}")
+        for word in ("hair", "tariffs", "TAXES")
+    ]
+    assert 3 >= comic > dull > same == 0
