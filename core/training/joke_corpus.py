@@ -1,0 +1,29 @@
+"""Reads the public joke sets."""
+
+import json
+import random
+from pathlib import Path
+
+from core.text import digest, tidy
+from core.training.corpora import content, table
+
+WORDS = range(5, 41)
+
+_SHORT_JOKES = ("reddit-cleanjokes.csv", "onelinefun.csv", "funjokes.csv.gz", "joke-db.csv.gz")
+
+
+def public_jokes(data: Path) -> list[str]:
+    """Distinct short jokes, shuffled. Many are offensive."""
+    texts = [joke for (joke,) in table(data / "dad-jokes/dad_jokes.csv", "joke")]
+    for name in _SHORT_JOKES:
+        texts += [joke for (joke,) in table(data / "short-jokes" / name, "Joke")]
+    for name in ("dev", "test"):
+        lines = content(data / f"rjokes/{name}.tsv.gz").split("\n")
+        texts += [line.partition("\t")[2] for line in lines]
+    texts += [row["body"] for row in json.loads(content(data / "taivop-jokes/stupidstuff.json.gz"))]
+    official = json.loads(content(data / "official-joke-api/index.json"))
+    texts += [f"{row['setup']} {row['punchline']}" for row in official]
+    texts += content(data / "yesinteractive-dadjokes/jokes.txt").replace("<>", " ").split("\n")
+    jokes = list({digest(text): text for text in texts if len(text.split()) in WORDS}.values())
+    random.Random(0).shuffle(jokes)
+    return list(map(tidy, jokes))
