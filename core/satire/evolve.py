@@ -29,14 +29,11 @@ class Plan:
     generations: tuple[int, ...] = (80, 40)  # how many edits each one grades
     parents: int = 5
     finalists: int = 40
-    likeness: float = 1.0  # in grades: how much a child gains by resembling its parent
+    trust: float = 1.2  # the weight of the proposer's guess beside the fitness model's grade
+    likeness: float = 0.3  # in grades: how much a child gains by resembling its parent
     variety: float = 0.04  # in grades: the noise that lets seeds differ
     least_readable: float = 0.6
     most_offensive: float = 0.15
-
-
-def fitness(grades: Grades) -> float:
-    return grades.wit - 0.5 * (1 - grades.readable) - 2 * grades.offensive
 
 
 class Evolution:
@@ -79,6 +76,12 @@ class Evolution:
         place = self._places[gene[0]]
         return Edit(*place.span, place.phrases[gene[1]])
 
+    def fitness(self, gene: Gene) -> float:
+        """The proposer knows the phrase and its record; the fitness model reads it in place."""
+        grades, guess = self.graded[gene], float(self._places[gene[0]].scores[gene[1]])
+        wit = grades.wit + self._plan.trust * guess
+        return wit - (1 - grades.readable) - 2 * grades.offensive
+
     def _fittest(self) -> list[Gene]:
         sound = [
             gene
@@ -86,7 +89,7 @@ class Evolution:
             if grades.readable >= self._plan.least_readable
             and grades.offensive <= self._plan.most_offensive
         ]
-        return sorted(sound, key=lambda gene: -fitness(self.graded[gene]))
+        return sorted(sound, key=lambda gene: -self.fitness(gene))
 
     def _offspring(self, parents: list[Gene]) -> Iterator[Gene]:
         """Untried edits, best first by the proposer's guess and their likeness to a parent."""
@@ -109,7 +112,7 @@ class Evolution:
     def _candidate(self, gene: Gene) -> Candidate:
         edit = self.edit(gene)
         text = self._headline.apply(edit)
-        score = fitness(self.graded[gene]) if gene in self.graded else 0.0
+        score = self.fitness(gene) if gene in self.graded else 0.0
         return Candidate(text, edit.new, word_distance(self._headline.text, text), score)
 
     def _noise(self) -> float:

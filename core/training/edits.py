@@ -15,7 +15,8 @@ from core.satire.headline import Edit, Headline
 
 OWN_DATA = Path("data")  # training runs from a checkout
 
-WIT = {"b": -0.3, "x": 0.0, "0": 0.0, "1": 1.0, "2": 2.0, "3": 3.0}  # b is broken, x offensive
+# "b" is broken, "x" offensive, and "-" passed over when a judge picked the best of many.
+WIT = {"b": -0.3, "x": 0.0, "-": 0.0, "0": 0.0, "1": 1.0, "2": 2.0, "3": 3.0}
 
 
 @dataclass(frozen=True)

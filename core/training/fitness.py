@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from math import nan
 from pathlib import Path
+from random import Random
 
 import torch
 from torch import Tensor
@@ -22,6 +23,7 @@ from core.text import tidy
 from core.training import corpora, edits
 from core.training.loop import batches, fit, save, training_hardware
 
+PASSED_OVER = 7
 FUNLINES_SHIFT = -0.3  # its players graded higher than Humicroedit's judges
 
 
@@ -49,13 +51,22 @@ def crowd_lessons(data: Path, name: str, encoder: Encoder, shift: float = 0) -> 
 
 
 def labelled_lessons(rows: Sequence[edits.Labelled]) -> list[Lesson]:
-    return [
-        Lesson(
-            Trial(row.headline, row.edits),
-            [Grades(nan, edits.WIT[label], label != "b", label == "x") for label in row.labels],
-        )
-        for row in rows
-    ]
+    """Of the many edits that a judge passed over, a few teach as much as all."""
+    rng = Random(0)
+    lessons = []
+    for row in rows:
+        passed = [i for i, label in enumerate(row.labels) if label == "-"]
+        dropped = set(rng.sample(passed, max(0, len(passed) - PASSED_OVER)))
+        kept = [i for i in range(len(row.edits)) if i not in dropped]
+        trial = Trial(row.headline, [row.edits[i] for i in kept])
+        lessons.append(Lesson(trial, [_targets(row.labels[i]) for i in kept]))
+    return lessons
+
+
+def _targets(label: str) -> Grades:
+    if label == "-":
+        return Grades(nan, edits.WIT[label], nan, nan)
+    return Grades(nan, edits.WIT[label], label != "b", label == "x")
 
 
 def voted_lessons(path: Path, encoder: Encoder) -> list[Lesson]:

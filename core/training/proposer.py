@@ -20,7 +20,7 @@ from core.training.loop import batches, fit, save, training_hardware
 from core.training.towers import Example
 
 RANKER_EPOCHS = 6
-RECORD_DOUBT = 5  # a phrase's own labels count for half once it has this many
+RECORD_DOUBT = 12  # a phrase's own labels count for half once it has this many
 
 
 class Ranker(nn.Module):
