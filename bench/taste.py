@@ -125,7 +125,10 @@ async def planted(
         figures.append(
             f"{sum(map(kind, words))} of {len(words)} (commonest word {commonest} times)"
         )
-    return f"{verdicts[place.community]}, {' to '.join(figures)}"
+    change = " to ".join(figures)
+    return (
+        f"{sum(map(kind, shown))} in {len(shown)} voted on; {verdicts[place.community]}; {change}"
+    )
 
 
 async def rejections(backend: Recorded, known: Candidates) -> int:

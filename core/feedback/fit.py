@@ -2,9 +2,10 @@
 
 Least squares on every pair of replies of one kind equals ridge regression on values centred
 within the kind, which has a closed form. So five-fold cross-validation is cheap, and every vote
-is held out once.
+is held out once. Shuffled votes are more columns of the same solve, and show what chance can do.
 """
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -15,9 +16,8 @@ from core.feedback.taste import Floats, bounded
 FOLDS = 5
 RIDGES = (3.0, 30.0)  # in votes: a sharp taste does best with the first, a crowd's with the second
 SPREADS = (0.05, 0.1, 0.2, 0.4, 0.8)  # how far the bonus may vary, in grades
-# Folds share their training data, which widens the statistic under pure chance by about the root
-# of two. Random votes then pass once or twice in a hundred.
-MIN_EVIDENCE = 3.3
+SHUFFLES = 399
+MAX_CHANCE = 0.01
 MAX_PAIRS = 400_000
 
 Indices = NDArray[np.intp]
@@ -37,17 +37,34 @@ class Examples:
 @dataclass(frozen=True)
 class Fit:
     own: Floats
-    whole: Floats | None
+    whole: Floats  # empty if the bot's own words do as well alone
     held_out: Floats  # each reply's bonus from a layer that was fitted without it
-    evidence: float  # a z-score, for the bonus agreeing with the votes
+    chance: float  # how often shuffled votes fit as well
+
+
+@dataclass(frozen=True)
+class _Trial:
+    weights: Floats
+    held_out: Floats
+    agreement: Floats  # of held-out predictions with the votes, then with each shuffle, as z-scores
 
 
 def fit(examples: Examples) -> Fit:
-    choices = [[examples.own]]
-    if examples.whole.any():
-        choices.append([examples.own, examples.whole])
-    fits = (_fit(examples, blocks, ridge) for blocks in choices for ridge in RIDGES)
-    return max(fits, key=lambda fit: fit.evidence)
+    own, whole = (
+        _flattened(block, examples.kind, examples.weight)
+        for block in (examples.own, examples.whole)
+    )
+    targets = _targets(examples)
+    features = [own, np.hstack([own, whole])] if whole.any() else [own]
+    trials = [trial for x in features for trial in _trials(examples, x, targets)]
+    best = max(trials, key=lambda trial: trial.agreement[0])
+    # Each shuffle gets its best trial too, or having a choice would pass for a taste.
+    agreement = np.max([trial.agreement for trial in trials], axis=0)
+    gains = [spread / (float(best.held_out.std()) + 1e-9) for spread in SPREADS]
+    gain = max(gains, key=lambda gain: accuracy(examples, bounded(gain * best.held_out)))
+    own_weights, whole_weights = np.split(gain * best.weights, [own.shape[1]])
+    chance = float(np.mean(agreement >= agreement[0]))
+    return Fit(own_weights, whole_weights, bounded(gain * best.held_out), chance)
 
 
 def accuracy(examples: Examples, bonus: Floats, among: NDArray[np.bool_] | None = None) -> float:
@@ -66,26 +83,32 @@ def accuracy(examples: Examples, bonus: Floats, among: NDArray[np.bool_] | None 
     return float(np.average((agreement + 1) / 2, weights=weight))
 
 
-def _fit(examples: Examples, blocks: list[Floats], ridge: float) -> Fit:
-    weight = examples.weight
-    x = np.hstack([_flattened(block, examples.kind, weight) for block in blocks])
-    y = examples.liking.copy()
+def _targets(examples: Examples) -> Floats:
+    """(replies, 1 + SHUFFLES): weighted liking, centred within each kind, then shuffled there."""
+    rng = np.random.default_rng(0)
+    targets = np.zeros((len(examples.liking), 1 + SHUFFLES), dtype=np.float32)
     for kind in np.unique(examples.kind):
         members = examples.kind == kind
-        y[members] -= np.average(y[members], weights=weight[members])
+        liking, weight = examples.liking[members], examples.weight[members]
+        real = weight * (liking - np.average(liking, weights=weight))
+        targets[members] = np.transpose([real, *(rng.permutation(real) for _ in range(SHUFFLES))])
+    return targets
+
+
+def _trials(examples: Examples, x: Floats, targets: Floats) -> Iterator[_Trial]:
     folds = [examples.fold == fold for fold in range(FOLDS)]
-    grams = [(x[fold].T * weight[fold]) @ x[fold] for fold in folds]
-    moments = [x[fold].T @ (weight * y)[fold] for fold in folds]
-    gram, moment = np.sum(grams, axis=0) + ridge * np.eye(x.shape[1]), np.sum(moments, axis=0)
-    predicted = np.zeros(len(y))
-    for fold, own_gram, own_moment in zip(folds, grams, moments, strict=True):
-        predicted[fold] = x[fold] @ np.linalg.solve(gram - own_gram, moment - own_moment)
-    terms = weight * predicted * y
-    evidence = float(terms.sum() / (np.linalg.norm(terms) + 1e-9))
-    gains = [spread / (float(predicted.std()) + 1e-9) for spread in SPREADS]
-    gain = max(gains, key=lambda gain: accuracy(examples, bounded(gain * predicted)))
-    own, *whole = np.split(gain * np.linalg.solve(gram, moment), len(blocks))
-    return Fit(own, whole[0] if whole else None, bounded(gain * predicted), evidence)
+    grams = [(x[fold].T * examples.weight[fold]) @ x[fold] for fold in folds]
+    moments = [x[fold].T @ targets[fold] for fold in folds]
+    moment = np.sum(moments, axis=0)
+    for ridge in RIDGES:
+        gram = np.sum(grams, axis=0) + ridge * np.eye(x.shape[1])
+        held_out, agreement = np.zeros(len(x)), np.zeros(1 + SHUFFLES)
+        for fold, own_gram, own_moment in zip(folds, grams, moments, strict=True):
+            weights = np.linalg.solve(gram - own_gram, moment - own_moment)
+            held_out[fold] = x[fold] @ weights[:, 0]
+            agreement += np.sum(own_moment * weights, axis=0)
+        scores = (agreement - agreement.mean()) / (agreement.std() + 1e-9)
+        yield _Trial(np.linalg.solve(gram, moment[:, 0]), held_out, scores)
 
 
 def _flattened(vectors: Floats, kind: Indices, weight: Floats) -> Floats:

@@ -11,7 +11,7 @@ import numpy as np
 
 from core.backend import Backend
 from core.errors import UsageError
-from core.feedback.fit import FOLDS, MIN_EVIDENCE, Examples, Fit, accuracy, fit
+from core.feedback.fit import FOLDS, MAX_CHANCE, Examples, Fit, accuracy, fit
 from core.feedback.layer import Layer
 from core.feedback.preferences import CAP_FLOOR, Opinion, opinions
 from core.feedback.probe import Probe
@@ -116,12 +116,12 @@ class Tuner:
         before = accuracy(examples, _bonus(examples, current), newer)
         after = accuracy(examples, fitted.held_out, newer)
         outcome = replace(outcome, before=before, after=after)
-        if fitted.evidence < MIN_EVIDENCE:
+        if fitted.chance > MAX_CHANCE:
             return replace(outcome, verdict="chance")
         if after <= before:
             return replace(outcome, verdict="not_better")
-        whole = () if fitted.whole is None else _numbers(fitted.whole)
-        taste = Taste(model_version=version, own_words=_numbers(fitted.own), whole_text=whole)
+        own, whole = _numbers(fitted.own), _numbers(fitted.whole)
+        taste = Taste(model_version=version, own_words=own, whole_text=whole)
         if not await probe.passes(taste):
             return replace(outcome, verdict="unreadable")
         ranked = _ranked_words(found, examples, fitted)
