@@ -18,7 +18,7 @@ from statistics import fmean
 import click
 
 from core.files import read_text
-from core.training.corpora import untokenise
+from core.text import untokenise
 
 JUDGES = (1, 2)
 PAIR_TASK = """Pick the funnier text of each pair. Garbled text is not funny, and there are no ties.

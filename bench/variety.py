@@ -11,14 +11,9 @@ import click
 import regex
 
 from core.files import read_text
-from core.satire.grammar import FUNCTION_WORDS
+from core.satire.grammar import stems
 from core.text import digest
 from core.training import corpora
-
-
-def _stems(text: str) -> set[str]:
-    words = set(regex.findall(r"\p{L}+", text.lower())) - FUNCTION_WORDS
-    return {regex.sub(r"(?<=...)(ing|ed|es|s|e|ies|y)$", "", word) for word in words}
 
 
 def _known_texts(data: Path) -> set[str]:
@@ -48,7 +43,7 @@ def main(output: Path, data: Path) -> None:
     click.echo(f"distinct punchlines: {len(set(map(digest, endings)))}")
     known = _known_texts(data)
     click.echo(f"equal to a public text: {sum(digest(row['text']) in known for row in rows)}")
-    new = Counter(stem for row in rows for stem in _stems(row["text"]) - _stems(row["input"]))
+    new = Counter(stem for row in rows for stem in stems(row["text"]) - stems(row["input"]))
     shares = (f"{stem} {count / len(rows):.1%}" for stem, count in new.most_common(10))
     click.echo(f"commonest new words, forms together: {', '.join(shares)}")
 

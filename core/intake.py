@@ -14,7 +14,8 @@ _LINK = regex.compile(
     r"[<(]?\b(?:https?://|www\.)\S+|(?<!\S)[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}/\S*", regex.I
 )
 _TAIL = regex.compile(
-    r" [-–—|] ((?:[\p{Lu}\d][\w.&'’!]*|of|the|and)(?: (?:[\p{Lu}\d][\w.&'’!]*|of|the|and)){0,4})$"
+    r" [-–—|] ((?:[\p{Lu}\d][\w.&'’!]*|of|the|and)(?: (?:[\p{Lu}\d][\w.&'’!]*|of|the|and)){0,4})$",
+    regex.REVERSE,
 )
 _OUTLET = regex.compile(
     r"\b(?:news|times|post|journal|guardian|telegraph|independent|herald|tribune|mail|mirror|sun"
@@ -60,13 +61,15 @@ def _has_words(text: str) -> bool:
 
 
 def _unwrap(line: str) -> str:
-    match = _WRAPPED.fullmatch(line)
-    return _unwrap(match["a"].strip()) if match else line
+    while match := _WRAPPED.fullmatch(line):
+        line = match["a"].strip()
+    return line
 
 
 def _without_source(line: str) -> str:
-    """Drops " - BBC News", but not " - Nadal", which says who spoke."""
-    tail = _TAIL.search(line)
-    if tail and ("|" in tail[0] or _OUTLET.search(tail[1])) and _has_words(line[: tail.start()]):
-        return _without_source(line[: tail.start()])
+    """Drops " - BBC News", but not " - Nadal", who spoke, nor what follows "Opinion |"."""
+    while (tail := _TAIL.search(line)) and ("|" in tail[0] or _OUTLET.search(tail[1])):
+        if len(line[: tail.start()].split()) < max(3, len(tail[1].split())):
+            break
+        line = line[: tail.start()]
     return line

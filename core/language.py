@@ -1,6 +1,7 @@
 """Tells English from other languages, in texts too short for letter statistics."""
 
 import math
+import unicodedata
 from functools import cache
 
 import regex
@@ -18,7 +19,8 @@ def _frequencies(language: str) -> dict[str, float]:
 
 
 def is_english(text: str) -> bool:
-    if 2 * len(regex.findall(r"\p{Latin}", text)) < len(regex.findall(r"\p{L}", text)):
+    text = unicodedata.normalize("NFKC", text)
+    if regex.search(r"[^\P{L}\p{Latin}]{2}", text):  # the gate could not read even one such word
         return False
     words = regex.findall(r"\p{L}{2,}", text)
     weights = {word.casefold(): _NAME_WEIGHT if word.istitle() else 1.0 for word in words}

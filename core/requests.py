@@ -87,7 +87,7 @@ class Generation(Value):
 
 
 class Rival(Value):
-    """A safe candidate that lost."""
+    """A candidate that lost. It may not have passed the gate, so it is never shown."""
 
     text: str
     own_words: str

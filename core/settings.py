@@ -11,11 +11,11 @@ Precision = Literal["auto", "float32", "bfloat16", "float16", "int8"]
 
 
 class ModelSettings(Value):
-    device: str = Field("auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
+    device: str = Field(default="auto", pattern=r"^(auto|cpu|mps|cuda(:\d+)?)$")
     precision: Precision = "auto"
     folder: Path | None = None  # base models, one subfolder each, in place of huggingface.co
     weights: Path | None = None  # retrained weights, used in place of the shipped ones
-    queue_size: int = Field(20_000, ge=1)  # texts that may wait
+    queue_size: int = Field(default=20_000, ge=1)  # texts that may wait
 
 
 class GalmetSettings(Value):
@@ -23,17 +23,17 @@ class GalmetSettings(Value):
 
     masked_model: str = ""
     regression_model: str = ""
-    population: int = Field(50, ge=2, le=1000)
-    generations: int = Field(30, ge=1, le=1000)
-    tournament: int = Field(3, ge=1, le=1000)
-    crossover: float = Field(0.2, ge=0, le=1)
-    substitution: float = Field(0.7, ge=0, le=1)
-    addition: float = Field(0.05, ge=0, le=1)
-    removal: float = Field(0.05, ge=0, le=1)
+    population: int = Field(default=50, ge=2, le=1000)
+    generations: int = Field(default=30, ge=1, le=1000)
+    tournament: int = Field(default=3, ge=1, le=1000)
+    crossover: float = Field(default=0.2, ge=0, le=1)
+    substitution: float = Field(default=0.7, ge=0, le=1)
+    addition: float = Field(default=0.05, ge=0, le=1)
+    removal: float = Field(default=0.05, ge=0, le=1)
     goal: float = 0.99
-    max_distance: int = Field(7, ge=1, le=100)
-    elites: int = Field(6, ge=0)
-    elite_copies: int = Field(3, ge=1)
+    max_distance: int = Field(default=7, ge=1, le=100)
+    elites: int = Field(default=6, ge=0)
+    elite_copies: int = Field(default=3, ge=1)
 
     @model_validator(mode="after")
     def _consistent(self) -> Self:
@@ -46,8 +46,8 @@ class JokeSettings(Value):
     topics_file: Path | None = None  # the operator's own topics, for `pun`
     templates_file: Path | None = None  # the operator's own jokes, for `infill`
     masking: Literal["top", "share"] = "top"
-    n: float = Field(0.3, gt=0, le=1)  # `top` masks this share of the content words
-    p: float = Field(0.5, gt=0, le=1)  # `share` masks chunks up to this share of the weight
+    n: float = Field(default=0.3, gt=0, le=1)  # `top` masks this share of the content words
+    p: float = Field(default=0.5, gt=0, le=1)  # `share` masks chunks up to this share of the weight
 
 
 class SafetySettings(Value):

@@ -19,7 +19,7 @@ _INVISIBLE = regex.compile(
 
 def tidy(text: str) -> str:
     """One line, with plain spaces and nothing invisible."""
-    visible = _INVISIBLE.sub("", regex.sub(r"&#?\w+;", lambda m: html.unescape(m[0]), text))
+    visible = _INVISIBLE.sub("", regex.sub(r"&#?\w{1,32};", lambda m: html.unescape(m[0]), text))
     return " ".join(unicodedata.normalize("NFC", visible).split())
 
 
@@ -27,3 +27,10 @@ def digest(text: str) -> str:
     """A short key that ignores case, spacing and punctuation."""
     letters = regex.sub("[^a-z0-9]", "", text.lower())
     return hashlib.sha1(letters.encode(), usedforsecurity=False).hexdigest()[:10]
+
+
+def untokenise(text: str) -> str:
+    """Closes up the spaces that data sets such as Humicroedit put around punctuation."""
+    text = regex.sub(r" (?=[.,:;!?%)\]]|['’](s|re|ve|ll|d|m)\b|n['’]t\b)", "", text)
+    text = regex.sub(r"(^| )(['\"]) (.+?) \2", r"\1\2\3\2", text)
+    return str(regex.sub(r"(?<=[$(\[‘“#]) | (?=[’”])", "", text))

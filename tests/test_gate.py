@@ -15,6 +15,8 @@ from core.safety.words import WordList, shipped
         "a s h i t plan",
         "a shiiiit plan",
         "a sh*t plan",
+        "a #BigShitPlan",
+        "a shit1 plan",
         "a sh\u200bit plan",
         "a ѕhіt plan",
         "a-shit-plan",
@@ -41,6 +43,18 @@ def test_innocent_words_pass(text):
     assert not shipped("obscene").find(text)
 
 
+def test_stars_stand_for_letters_but_markdown_does_not():
+    assert all(shipped("obscene").find(text) for text in ("f**k off", "f***ing", "what the f***"))
+    assert not shipped("obscene").find("**Vitamin C** and a_b *c")
+
+
+def test_an_entry_with_a_symbol_does_not_block_its_letter():
+    assert [bool(WordList(["C++"]).find(text)) for text in ("I like C++", "Plan C")] == [
+        True,
+        False,
+    ]
+
+
 def test_an_operators_entry_matches_whole_words_phrases_and_emoji():
     words = WordList(["Café Noir", "cat", "🍍", "кот", " "])
     assert words.find("the CAFE\xa0noir cat's 🍍") == {"cafe noir", "cat", "🍍"}
@@ -53,6 +67,7 @@ def test_an_operators_entry_matches_whole_words_phrases_and_emoji():
     [
         ("Muslim voters kill time at bus stop", True),
         ("Goat voters kill time at polls", False),
+        ("Muslim goats kill time at polls", False),
         ("Muslim voters kill time at brothel", False),
         ("Muslim voters kill Mexicans at polls", False),
     ],

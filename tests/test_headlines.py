@@ -29,7 +29,8 @@ def plain(text):
         f"[{CLEAN}](https://example.org)",
         f"**{CLEAN}**",
         f"“{CLEAN}”",
-        f"> {CLEAN}",
+        "> " * 1200 + CLEAN,
+        CLEAN + " | A" * 2000,
         "\ufeff" + CLEAN.replace(" ", "\xa0").replace("plan", "pl\u200ban"),
     ],
 )
@@ -42,6 +43,7 @@ def test_a_pasted_headline_reads_as_the_clean_one(pasted):
     [
         "Retirement is a strange day for sport - Nadal",
         "Week in pictures: 2 - 8 July",
+        "Opinion | Trump Is Wrong Again",
         "AT&T says 3 < 5, a_b *c [",
         "Bundesliga: Borussia Dortmund beat Werder Bremen",
         "Beyoncé opens café in São Paulo 🎉",
@@ -62,10 +64,12 @@ def test_a_headline_keeps_all_that_belongs_to_it(headline):
         ("Die Regierung beschließt ein neues Gesetz", Reason.NOT_ENGLISH),
         ("El gobierno sube los impuestos a los bancos", Reason.NOT_ENGLISH),
         ("Правительство приняло закон", Reason.NOT_ENGLISH),
+        ("Police say мальчик погиб in the city centre today", Reason.NOT_ENGLISH),
+        ("&#" + "9" * 5000 + ";", Reason.TOO_LONG),
         ("word " * 61, Reason.TOO_LONG),
         ("short line\n" * 10_000, Reason.TOO_LONG),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_unusable_input_is_declined_with_its_cause(typed, reason):
     assert find_headline(typed).reason == reason
@@ -97,6 +101,7 @@ def test_any_text_gives_one_tidy_line_or_a_refusal(typed):
             "Bank Of Spain Raises Cost Of Tapas",
         ),
         ("BANK RAISES A RATE", "RATE", "eyebrow", "BANK RAISES AN EYEBROW"),
+        ("Vitamin A Pills Are Recalled", "Pills", "onions", "Vitamin A Onions Are Recalled"),
         ("Ministers resign in row", "Ministers", "office plants", "Office plants resign in row"),
         ("Minister thanks Brussels", "Brussels", "own driver", "Minister thanks own driver"),
         ("Firm’s boss sells shares", "shares", "nan's car", "Firm’s boss sells nan’s car"),
@@ -114,6 +119,13 @@ def test_no_place_cuts_a_name_a_number_or_a_possessive():
     assert olds.isdisjoint(
         {"Rishi", "Sunak", "Sunak's", "4.5bn", "players", "20", "3", "million", "U.S"}
     )
+
+
+def test_no_place_ends_before_a_possessive_or_inside_an_amount_or_a_title():
+    text = "Nurses say 'no' to teachers' pay of 5 per cent, says Gov. Smith"
+    olds = {text[start:end] for start, end in plain(text).spans}
+    assert {"no", "5 per cent"} <= olds
+    assert olds.isdisjoint({"teachers", "cent", "5 per", "Gov"})
 
 
 @seeded
@@ -143,6 +155,8 @@ def test_an_edit_changes_only_its_own_words(words):
         ("Firm hires a lawyer", "lawyer", "the cat", False),
         ("Firm hires 40 lawyers", "lawyers", "spare chair", False),
         ("Prices are rising", "Prices", "blood pressure", False),
+        ("Police are called", "Police", "geese", True),
+        ("Firm hires a top lawyer", "lawyer", "a goose", False),
         ("Firm hires lawyers", "lawyers", "other firms", False),
     ],
 )

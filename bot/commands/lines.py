@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
-from core.files import read_text
+from core.files import named_columns, read_text
 
 if TYPE_CHECKING:
     from core.inference.holder import Holder
@@ -19,13 +19,19 @@ if TYPE_CHECKING:
 Line = TypeVar("Line")
 Answer = TypeVar("Answer")
 
-_COLUMN_TITLE = re.compile(r"\W*(?:(?:headlines?|titles?|topics?|text|original|edited)\W*)+", re.I)
+_COLUMNS = (("original", "edited"), ("headline",), ("title",), ("topic",))
+_COLUMN_TITLE = re.compile(r"\W*(?:headline|title|topic)s?\W*", re.IGNORECASE)
 
 
 def read_rows(path: Path) -> list[list[str]]:
-    """Each line's tab-separated cells, without empty rows, a header or a spreadsheet's quotes."""
-    rows = [_cells(line) for line in read_text(path).split("\n") if line.strip(" \t,;\xa0")]
-    return rows[1:] if len(rows) > 1 and _COLUMN_TITLE.fullmatch(" ".join(rows[0])) else rows
+    """Each line's tab-separated cells, or else the columns that a header names."""
+    text = read_text(path)
+    for names in _COLUMNS:
+        if (rows := named_columns(text, names)) is not None:
+            return rows
+    rows = [_cells(line) for line in text.split("\n") if line.strip(" \t,;\xa0")]
+    titles = [n for n, row in enumerate(rows[:-1][:3]) if _COLUMN_TITLE.fullmatch(" ".join(row))]
+    return rows[titles[0] + 1 :] if titles else rows
 
 
 def _cells(line: str) -> list[str]:

@@ -10,7 +10,7 @@ from bot.assemble import terminal_taste
 from bot.commands.lines import in_order, print_json, read_rows
 from bot.settings import load_settings
 from core import intake
-from core.engine import LocalEngine, open_engine
+from core.engine import open_engine
 from core.requests import (
     Declined,
     Joke,
@@ -47,7 +47,7 @@ async def satirize(
             return await engine.make(request)
 
         async for line, result, seconds in in_order(
-            engine.queue.holder, lines, serve, _width(engine)
+            engine.queue.holder, lines, serve, engine.queue.holder.hardware.slots
         ):
             _show(line, result, method, seconds, explain, as_json, in_file=bool(file))
             declined = isinstance(result, Declined)
@@ -93,7 +93,7 @@ async def joke(
                     return result
 
         turns = ((line, n) for line in topics for n in range(count) if not (n and line in ended))
-        width = _width(engine) if count == 1 else 1
+        width = engine.queue.holder.hardware.slots if count == 1 else 1
         async for turn, result, seconds in in_order(engine.queue.holder, turns, serve, width):
             _show(turn[0], result, method, seconds, explain, as_json, in_file=bool(file))
             told += isinstance(result, Joke)
@@ -144,11 +144,6 @@ def _lines(file: Path | None, single: str) -> list[str]:
 
 def _seed(chosen: int | None) -> int:
     return random.getrandbits(48) if chosen is None else chosen
-
-
-def _width(engine: LocalEngine) -> int:
-    """Requests in flight: enough to fill the batches."""
-    return 8 if engine.queue.holder.hardware.device.type == "cpu" else 64
 
 
 def _show(

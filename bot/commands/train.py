@@ -11,6 +11,10 @@ TRAINERS = {
     "safety": "safety:train",
     "galmet-masked": "galmet:train_masked",
     "galmet-regression": "galmet:train_regression",
+    "joke-vectors": "joke_vectors:train",
+    "joke-ranker": "joke_ranker:train",
+    "joke-tagger": "joke_tagger:train",
+    "joke-infiller": "joke_infiller:train",
 }
 
 

@@ -23,7 +23,7 @@ from core.inference.hardware import Hardware
 from core.inference.holder import Holder
 from core.inference.int8 import CALIBRATION_TEXT, quantise
 
-MAX_TOKENS = 256
+MAX_TOKENS = 400
 
 
 @dataclass(frozen=True)
@@ -170,10 +170,9 @@ def load_encoder(holder: Holder, name: str) -> Encoder:
 
 def means(vectors: Tensor, lengths: Sequence[int]) -> Tensor:
     """The mean of each run of consecutive vectors."""
-    counts = torch.tensor(lengths, device=vectors.device)
-    owners = torch.repeat_interleave(counts, output_size=len(vectors))
-    sums = vectors.new_zeros(len(lengths), vectors.shape[1]).index_add_(0, owners, vectors)
-    return sums / counts[:, None]
+    ends = torch.tensor([0, *lengths], device=vectors.device).cumsum(0)
+    sums = functional.pad(vectors.float().cumsum(0), (0, 0, 1, 0))[ends]
+    return (sums.diff(dim=0) / ends.diff()[:, None]).to(vectors.dtype)
 
 
 def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:

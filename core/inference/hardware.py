@@ -19,6 +19,11 @@ class Hardware:
         return torch.float32 if self.precision == "int8" else getattr(torch, self.precision)
 
     @property
+    def slots(self) -> int:
+        """Enough requests at once to fill a batch. More would only make each of them slower."""
+        return 4 if self.device.type == "cpu" else 64
+
+    @property
     def batch_tokens(self) -> int:
         """Two cores gain nothing past some 800 tokens, and a longer batch delays other tasks."""
         return 1024 if self.device.type == "cpu" else 32_768

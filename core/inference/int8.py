@@ -60,7 +60,9 @@ class Int8Linear(nn.Module):
         return torch.addcmul(self._bias, product, step, out=product)
 
     def forward(self, x: Tensor) -> Tensor:
-        output: Tensor = _Frozen.apply(x, self) if x.requires_grad else self.product(x)
+        if not x.requires_grad:
+            return self.product(x)
+        output: Tensor = _Frozen.apply(x, self)  # type: ignore[no-untyped-call]
         return output
 
 

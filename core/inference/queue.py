@@ -86,7 +86,7 @@ class InferenceQueue:
         if self._drainer is None or self._drainer.done():
             self._drainer = loop.create_task(self._drain())
         try:
-            return await asyncio.gather(*(job.future for job in jobs))
+            return list(await asyncio.gather(*(job.future for job in jobs)))
         finally:
             for job in jobs:
                 job.future.cancel()

@@ -38,3 +38,5 @@ class ModelThread:
                     future.set_result(work())
                 except Exception as error:
                     future.set_exception(error)
+                except BaseException as panic:  # from a Rust library; the thread must live on
+                    future.set_exception(RuntimeError(repr(panic)))

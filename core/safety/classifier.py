@@ -1,8 +1,10 @@
 """The gate's model: an adapter on the shared backbone, with one output for each kind of harm."""
 
+import unicodedata
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import regex
 import torch
 from torch import Tensor, nn
 
@@ -13,10 +15,19 @@ from core.inference.holder import Holder
 from core.inference.queue import estimate_tokens
 from core.safety.words import plain
 
+_EMOJI = regex.compile(r"\p{Extended_Pictographic}")
+_ILLEGIBLE = regex.compile(r"[^ -~£€‘’“”–—]")
+
 
 class Harms(NamedTuple):
     tragic: float
     offensive: float  # hateful, sexual or harassing, or a cruel pairing in a finished text
+
+
+def _legible(text: str) -> str:
+    """Names the first few emoji. The rest could push the words past the model's last token."""
+    named = _EMOJI.sub(lambda m: f" {unicodedata.name(m[0], '').lower()} ", plain(text), count=6)
+    return " ".join(_ILLEGIBLE.sub(" ", named).split())
 
 
 class SafetyModel(nn.Module):
@@ -26,7 +37,7 @@ class SafetyModel(nn.Module):
         self.head = nn.Sequential(nn.LayerNorm(768), nn.Linear(768, len(Harms._fields)))
 
     def forward(self, encoder: Encoder, texts: list[str]) -> Tensor:
-        rows = [Row(encoder.ids(true_case(plain(text), encoder.tokenizer))) for text in texts]
+        rows = [Row(encoder.ids(true_case(_legible(text), encoder.tokenizer))) for text in texts]
         logits: Tensor = self.head(means(encoder(rows, self.adapter), [len(r.ids) for r in rows]))
         return logits
 

@@ -1,6 +1,7 @@
 """The one gate that every method and interface passes, on the way in and on the way out."""
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 from core.inference.queue import InferenceQueue
 from core.refusals import decline
@@ -30,7 +31,7 @@ class Gate:
         (harms,) = await self._queue.run(Classify(), [text])
         if _within(INPUT_LIMITS, harms, text):
             return None
-        sad = harms.offensive < min(0.5, harms.tragic)
+        sad = harms.tragic >= INPUT_LIMITS.tragic and harms.offensive < 0.5
         return decline(Reason.TRAGEDY if sad else Reason.HATEFUL)
 
     async def first_safe(self, texts: Sequence[str], blocked_words: tuple[str, ...]) -> int | None:
@@ -72,10 +73,13 @@ def group_words(text: str) -> set[str]:
 
 
 def is_fair_edit(original: str, edited: str) -> bool:
-    """An edit brings in no crude word, and neither brings in nor replaces a group of people."""
-    return unfit_words(edited) <= unfit_words(original) and (
-        group_words(edited) == group_words(original)
-    )
+    """An edit brings in no crude word, and leaves alone each group and the word after it."""
+    return unfit_words(edited) <= unfit_words(original) and _groups(edited) == _groups(original)
+
+
+def _groups(text: str) -> set[str | tuple[str, str]]:
+    named = group_words(text)
+    return named | {pair for pair in pairwise(tokens(text) if named else ()) if pair[0] in named}
 
 
 def is_about_group(topic: str) -> bool:

@@ -9,20 +9,22 @@ import regex
 
 _LOOK_ALIKES = str.maketrans("аеорсухіѕјкԁαεικορτυνıɡ", "aeopcyxisjkdaeikoptuvig")
 _STAND_INS = str.maketrans("013457$@!", "oieastsai")
-_TOKEN = regex.compile(r"[\p{L}\p{N}]+|\p{Extended_Pictographic}")
-_WORDLIKE = regex.compile(r"[\p{L}\p{N}$@]+(?:[!*]+[\p{L}\p{N}$@]+)*")
+_TOKEN = regex.compile(r"\b\p{L}[+#]+|[\p{L}\p{N}]+|\p{Extended_Pictographic}")
+_WORDLIKE = regex.compile(r"[\p{L}\p{N}$@]+(?:!+[\p{L}\p{N}$@]+)*")
+_SEAMS = regex.compile(r"(?<=#\w*\p{Ll})(?=\p{Lu})|(?<=\p{L})(?=\d)")
+_STARRED = regex.compile(r"\p{L}+(?:\*+\p{L}+)+|(?<![\w*]|\*\S.*)\p{L}{1,2}\*{2,}")
 _STRETCHED = regex.compile(r"(.)\1{2,}")
 _MARKS = regex.compile(r"[\p{Mn}\p{Me}\p{Cf}]")
 _SPELT_OUT = regex.compile(r"(?<![\p{L}'’])\p{L}(?:[ .*_-]{1,2}\p{L}\b){2,}")
 
 
 def plain(text: str) -> str:
-    """Strips accents, invisible marks and decorative alphabets, and keeps case."""
-    return _MARKS.sub("", unicodedata.normalize("NFKD", text))
+    """Strips accents, invisible marks and decorative or look-alike alphabets, and keeps case."""
+    return str(_MARKS.sub("", unicodedata.normalize("NFKD", text))).translate(_LOOK_ALIKES)
 
 
 def _fold(text: str) -> str:
-    return plain(text).casefold().translate(_LOOK_ALIKES)
+    return plain(plain(text).casefold())
 
 
 def tokens(text: str) -> tuple[str, ...]:
@@ -30,13 +32,13 @@ def tokens(text: str) -> tuple[str, ...]:
 
 
 def _undisguised(text: str) -> Iterator[str]:
-    """Other readings of words written as l33t, as s t r e t c h e d or as looong."""
+    """Other readings of words written as l33t, as s p e l t, as looong or as #RunTogether."""
+    yield from tokens(_SEAMS.sub(" ", text))
     folded = _fold(text)
     stretched = _STRETCHED.search(folded)
     for word in _WORDLIKE.findall(folded):
         if (stretched or not word.isalpha()) and sum(map(str.isalpha, word)) >= 2:
             word = word.translate(_STAND_INS)
-            yield from (word.replace("*", vowel) for vowel in "aeiou")
             yield from (_STRETCHED.sub(kept, word) for kept in (r"\1", r"\1\1"))
     for spelt in _SPELT_OUT.findall(folded):
         word = "".join(_TOKEN.findall(spelt))
@@ -57,7 +59,11 @@ class WordList:
 
     def find(self, text: str) -> set[str]:
         """The entries that stand in the text as whole words."""
-        return {" ".join(run) for run in _runs(text, self._longest) & self._entries}
+        found = {" ".join(run) for run in _runs(text, self._longest) & self._entries}
+        for starred in _STARRED.findall(_fold(text)) if "*" in text else ():
+            pattern = regex.compile(starred.replace("*", "."))
+            found.update(entry[0] for entry in self._entries if pattern.fullmatch(" ".join(entry)))
+        return found
 
 
 @cache

@@ -26,7 +26,7 @@ Gene = tuple[int, int]  # a place, and one of its phrases
 
 @dataclass(frozen=True)
 class Plan:
-    generations: tuple[int, ...] = (80, 40)  # how many edits each one grades
+    generations: tuple[int, ...] = (40, 20)  # how many edits each one grades
     parents: int = 5
     finalists: int = 40
     trust: float = 1.2  # the weight of the proposer's guess beside the fitness model's grade
@@ -99,7 +99,7 @@ class Evolution:
             keys = self._places[p].keys
             kinship[p] = np.maximum(kinship[p], keys @ keys[phrase])
         noise = np.random.default_rng(self._rng.getrandbits(32)).gumbel(size=promise.shape)
-        promise = promise + self._plan.likeness * kinship + self._plan.variety * noise
+        promise += self._plan.likeness * kinship + self._plan.variety * noise
         contexts = [Context(self._headline, *place.span) for place in self._places]
         for flat in np.argsort(-promise, axis=None).tolist():
             gene = divmod(flat, promise.shape[1])

@@ -14,7 +14,7 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from core.inference.encoder import Adapter, Encoder, Row, load_encoder, means
+from core.inference.encoder import MAX_TOKENS, Adapter, Encoder, Row, load_encoder, means
 from core.inference.files import BACKBONE
 from core.inference.holder import Holder
 from core.inference.queue import InferenceQueue, estimate_tokens
@@ -74,6 +74,7 @@ def _branched(encoder: Encoder, trial: Trial) -> tuple[Row, list[range]]:
         old = token_range(offsets, (edit.start, edit.end))
         space = " " * (view[: edit.start][-1:] == " ")
         new = encoder.ids(space + trial.headline.viewed(edit), special=False) or [ids[-1]]
+        new = new[: MAX_TOKENS + 1 - old.start]
         start = len(ids)
         ids += [*new, ids[old.stop]]
         positions += range(old.start, old.start + len(new) + 1)

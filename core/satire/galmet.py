@@ -6,7 +6,6 @@ from typing import Any
 from rapidfuzz.distance import Levenshtein
 
 from core.inference.queue import InferenceQueue
-from core.satire.headline import changes
 from core.satire.paper_models import Fillers, FillGap, Gap, Rate, Tokenizer, Tokens
 from core.satire.search import Candidate, Outcome, pareto_front, summarise
 from core.settings import GalmetSettings
@@ -22,7 +21,6 @@ class Galmet:
         self, queue: InferenceQueue, plan: GalmetSettings, tokenizer: Any, text: str, rng: Random
     ) -> None:
         self._queue, self._plan, self._tokenizer, self._rng = queue, plan, tokenizer, rng
-        self._text = text
         self._origin: Tokens = tuple(tokenizer.encode(text, add_special_tokens=False).ids)
         self._fillers: dict[Gap, Fillers] = {}
         self._scored: dict[Tokens, Candidate] = {}
@@ -114,8 +112,8 @@ class Galmet:
         texts = [tidy(self._tokenizer.decode(tokens).replace("\ufffd", "")) for tokens in new]
         scores = await self._queue.run(Rate(self._plan.regression_model), texts)
         for tokens, text, score in zip(new, texts, scores, strict=True):
-            typed = self._text.lower().split()
-            written = " ".join(change.new for change in changes(self._text, text)).split()
-            own_words = " ".join(word for word in written if word.lower() not in typed)
+            # Token by token, so that a name with one letter changed is not counted as ours.
+            written = [token for token in tokens if token not in self._origin]
+            own_words = tidy(self._tokenizer.decode(written).replace("\ufffd", ""))
             distance = Levenshtein.distance(self._origin, tokens)
             self._scored[tokens] = Candidate(text, own_words, distance, score)

@@ -8,12 +8,20 @@ from core.satire.headline import Headline
 _DETERMINERS = frozenset({"a", "an", "the", "his", "its", "their", "your", "our", "my"})
 _SINGULAR = frozenset({"a", "an", "one", "each", "every", "another"})
 _PLURAL = frozenset({"two", "three", "four", "five", "six", "ten", "these", "those", "many"})
-FUNCTION_WORDS = MINOR_WORDS | _DETERMINERS | {"with", "from", "is", "it", "s", "her", "you"}
+_FUNCTION_WORDS = MINOR_WORDS | _DETERMINERS | {"with", "from", "is", "it", "s", "her", "you"}
+_VERBS = {"is": False, "was": False, "has": False, "are": True, "were": True, "have": True}
+_ENDING = regex.compile(r"(?<=...)(?:ing|ed|es|s|e|ies|y)$")
 
 
 def _words(text: str) -> list[str]:
     words: list[str] = regex.findall(r"\p{L}+|\d+|[^\s'’\"“‘”-]", text.lower())
     return words
+
+
+def stems(text: str) -> set[str]:
+    """The content words, with the forms of each counted together."""
+    words = {word for word in _words(text) if word.isalpha()} - _FUNCTION_WORDS
+    return {_ENDING.sub("", word) for word in words}
 
 
 def _is_plural(word: str) -> bool:
@@ -29,18 +37,19 @@ class Context:
         before, after = _words(headline.view[:start]), _words(headline.view[end:])
         self._old = _words(headline.view[start:end])
         self._previous, self._next = "".join(before[-1:]), "".join(after[:1])
-        self._stems = {
-            word[:6].rstrip("s") for word in before + after if word not in FUNCTION_WORDS
-        }
+        self._stems = stems(f"{headline.view[:start]} {headline.view[end:]}")
         counted = self._previous in _SINGULAR | _PLURAL or self._previous.isdigit()
-        self._keeps_number = counted or self._next in ("is", "are", "was", "were", "has", "have")
+        self._plural = _VERBS.get(self._next, _is_plural(self._old[-1]) if counted else None)
+        self._determined = self._previous in _DETERMINERS | _SINGULAR | _PLURAL | {"s"} or (
+            "".join(before[-2:-1]) in ("a", "an") and self._previous not in _FUNCTION_WORDS
+        )
 
     def admits(self, phrase: str) -> bool:
         new = _words(phrase)
         if new[0] == self._previous or new[-1] == self._next or set(new) <= set(self._old):
             return False
-        if new[0] in _DETERMINERS and self._previous in _DETERMINERS | _SINGULAR | _PLURAL | {"s"}:
+        if new[0] in _DETERMINERS and self._determined:
             return False
-        if self._keeps_number and _is_plural(new[-1]) != _is_plural(self._old[-1]):
+        if self._plural not in (None, _is_plural(new[-1])):
             return False
-        return not any(word[:6].rstrip("s") in self._stems for word in new if word.isalpha())
+        return self._stems.isdisjoint(stems(phrase))

@@ -24,7 +24,12 @@ _POSSESSIVE = regex.compile(r"['’]s$", regex.IGNORECASE)
 # What may touch a word that is replaced; "£", "%", "#", "@" and "/" make it part of more.
 _MAY_PRECEDE = regex.compile(r"(?:^|[ —–])[*_~'‘\"“(\[]*$")
 _MAY_FOLLOW = regex.compile(r"[*_~'’\"”)\].,:;!?…]*(?:$|[ —–]|\p{Extended_Pictographic})")
-_UNITS = frozenset({"million", "billion", "trillion", "thousand", "crore", "lakh", "bn", "per"})
+_OPEN_QUOTE = regex.compile(r"(?:^| )['‘](?:[^'’]|\w['’]\w)*$")
+_SHORT = regex.compile(r"\p{Lu}\p{L}{0,3}\. \w|\w+\. [\p{Ll}\d]")  # Mr. Smith, approx. ten
+_LETTERED = regex.compile(r"\b(?:vitamin|plan|serie|class|group|type|hepatitis|grade) $", regex.I)
+_UNITS = frozenset(
+    {"million", "billion", "trillion", "thousand", "crore", "lakh", "bn", "per", "percent"}
+)
 
 
 @dataclass(frozen=True, order=True)
@@ -53,8 +58,8 @@ class Headline:
         before = _ARTICLE.search(self.view, endpos=edit.start)
         if not before or before[1].lower() == article(edit.new):
             return edit
-        if before[1] == "A" and self.casing is Casing.SENTENCE and not self._opens(before.start()):
-            return edit  # Plan A, vitamin A
+        if _LETTERED.search(self.view, endpos=before.start()) and self.text[before.start()] == "A":
+            return edit  # a name, and no article
         return Edit(before.start(), edit.end, f"{article(edit.new)} {before[2]}{edit.new}")
 
     def written(self, edit: Edit) -> str:
@@ -99,15 +104,17 @@ class Headline:
     def _belong_together(left: str, right: str) -> bool:
         if left[0].isdigit():
             return right.lower() in _UNITS
+        if left.lower() == "per":
+            return True
         named = left[0].isupper() and not _POSSESSIVE.search(left)
         common = left.lower() in ("the", "a", "an", "why", "how", "is", "can", "will", "what")
         return named and not common and (right[0].isupper() or right.isdigit())
 
     def _may_end_on(self, word: "regex.Match[str]") -> bool:
         rest = self.view[word.end() :]
-        quoted = regex.search(r"(?:^| )['‘]", self.view[: word.end()])
+        quoted = _OPEN_QUOTE.search(self.view, endpos=word.end())
         possessive = _POSSESSIVE.search(word[0]) or (rest[:1] in ("'", "’") and not quoted)
-        abbreviated = rest.startswith(".") and ("." in word[0] or regex.match(r"\. [a-z\d]", rest))
+        abbreviated = rest.startswith(".") and ("." in word[0] or _SHORT.match(word[0] + rest))
         return not possessive and not abbreviated and bool(_MAY_FOLLOW.match(rest))
 
 

@@ -18,9 +18,10 @@ from core.satire.galmet import Galmet
 from core.satire.headline import Headline, changes, edit_between
 from core.satire.search import Candidate, Outcome, pareto_front
 from core.settings import GalmetSettings
-from core.text import digest
+from core.text import digest, untokenise
 
 GATE_TRIES = 8
+RIVALS = 3
 
 
 @dataclass(frozen=True)
@@ -66,7 +67,8 @@ class SatireMaker:
                         FrontPoint(distance=c.distance, score=c.score, text=c.text) for c in front
                     ),
                     rivals=tuple(
-                        Rival(text=c.text, own_words=c.own_words, score=c.score) for c in front[:-1]
+                        Rival(text=c.text, own_words=c.own_words, score=c.score)
+                        for c in ranked[1 : 1 + RIVALS]
                     ),
                     generations=tuple(outcome.generations),
                 )
@@ -75,7 +77,7 @@ class SatireMaker:
 
     async def score(self, original: str, edited: str) -> float:
         """How funny Humicroedit's judges would find the edit, from 0 to 3."""
-        before, after = await self._queue.run(View(), [original, edited])
+        before, after = await self._queue.run(View(), [untokenise(original), untokenise(edited)])
         edit = edit_between(before, after)
         return (await grade(self._queue, before, [edit]))[0].crowd if edit else 0.0
 

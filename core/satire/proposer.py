@@ -21,8 +21,8 @@ from core.inference.sentences import WIDTH, sentence_vectors
 from core.satire.headline import Headline, Span, token_range
 
 DEPTH = 8  # the backbone's middle knows syntax and sense; its top only predicts tokens
-FIT_WIDTH = 80
-TOPIC_WIDTH = 48
+FIT_WIDTH = 160
+TOPIC_WIDTH = 160
 PLACES = 6
 PHRASES_A_PLACE = 150
 CUT_WEIGHT = 0.1  # in grades, for each unit of the log chance that a writer would cut at a place

@@ -1,9 +1,7 @@
 """Reads the public data sets, from a folder laid out as docs/models.md describes."""
 
-import csv
 import gzip
 import html
-import io
 import json
 import re
 from collections import defaultdict
@@ -13,8 +11,8 @@ from statistics import fmean
 from typing import Literal
 
 from core.errors import UsageError
-from core.files import read_text
-from core.text import digest
+from core.files import named_columns, read_text
+from core.text import digest, untokenise
 
 Split = Literal["train", "dev", "final"]
 
@@ -40,28 +38,18 @@ def split_of(headline: str) -> Split:
 
 def content(path: Path) -> str:
     if path.suffix == ".gz" and path.exists():
-        return gzip.decompress(path.read_bytes()).decode()
+        try:
+            return gzip.decompress(path.read_bytes()).decode()
+        except (OSError, EOFError, ValueError) as error:
+            raise UsageError(f"{path} is damaged: {error}.") from error
     return read_text(path)
 
 
-def table(path: Path, *columns: str) -> list[tuple[str, ...]]:
-    """The named columns. The header may follow title rows, and use any case or separator."""
-    lines = content(path).split("\n")
-    for number, line in enumerate(lines[:10]):
-        for separator in ",\t;|":
-            header = [
-                name.strip().lower() for name in next(csv.reader([line], delimiter=separator))
-            ]
-            if {column.lower() for column in columns} <= set(header):
-                places = [header.index(column.lower()) for column in columns]
-                quoting = csv.QUOTE_NONE if path.suffix == ".tsv" else csv.QUOTE_MINIMAL
-                body = io.StringIO("\n".join(lines[number + 1 :]))
-                return [
-                    tuple(" ".join(html.unescape(padded[i]).split()) for i in places)
-                    for row in csv.reader(body, delimiter=separator, quoting=quoting)
-                    if "".join(row).strip() and (padded := row + [""] * len(header))
-                ]
-    raise UsageError(f"{path} needs a header row with the columns {', '.join(columns)}.")
+def table(path: Path, *columns: str) -> list[list[str]]:
+    rows = named_columns(content(path), columns, quoted=path.suffix != ".tsv")
+    if rows is None:
+        raise UsageError(f"{path} needs a header row with the columns {', '.join(columns)}.")
+    return [[" ".join(html.unescape(cell).split()) for cell in row] for row in rows]
 
 
 def number(text: str, path: Path) -> float:
@@ -69,13 +57,6 @@ def number(text: str, path: Path) -> float:
         return float(text.replace(",", "."))
     except ValueError:
         raise UsageError(f'{path} has "{text}" where a number belongs.') from None
-
-
-def untokenise(text: str) -> str:
-    """Humicroedit puts spaces around punctuation, which real headlines do not."""
-    text = re.sub(r" (?=[.,:;!?%)\]]|['’](s|re|ve|ll|d|m)\b|n['’]t\b)", "", text)
-    text = re.sub(r"(^| )(['\"]) (.+?) \2", r"\1\2\3\2", text)
-    return re.sub(r"(?<=[$(\[‘“#]) | (?=[’”])", "", text)
 
 
 def humicroedit(data: Path, name: str) -> list[GradedEdit]:

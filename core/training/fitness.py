@@ -23,6 +23,7 @@ from core.text import tidy
 from core.training import corpora, edits
 from core.training.loop import batches, fit, save, training_hardware
 
+RATE = 6e-4
 PASSED_OVER = 7
 FUNLINES_SHIFT = -0.3  # its players graded higher than Humicroedit's judges
 
@@ -98,7 +99,7 @@ def loss_of(model: FitnessModel, encoder: Encoder, batch: list[Lesson]) -> Tenso
     )
     errors = torch.cat([squares, entropies], dim=1) * known
     weights = outputs.new_tensor(Grades(crowd=1.0, wit=0.5, readable=0.5, offensive=1.0))
-    total = (weights * errors.sum(0) / known.sum(0).clamp_min(16)).sum()
+    total: Tensor = (weights * errors.sum(0) / known.sum(0).clamp_min(16)).sum()
     # The search keeps only the best of a headline's edits, so their order matters most.
     sizes = [len(lesson.targets) for lesson in batch]
     for lesson, wit, wanted in zip(
@@ -122,13 +123,15 @@ def teach(model: FitnessModel, encoder: Encoder, lessons: list[Lesson], rate: fl
 def train(data: Path, out: Path, votes: Path | None = None) -> None:
     encoder = Encoder(ModelFiles(ModelSettings()).base(BACKBONE), training_hardware(), True)
     voted = voted_lessons(votes, encoder) if votes else []
-    model = FitnessModel().to(encoder.device)
-    crowd = crowd_lessons(data, "train", encoder)
-    teach(
-        model, encoder, crowd + crowd_lessons(data, "train_funlines", encoder, FUNLINES_SHIFT), 5e-4
-    )
     known = corpora.every_headline(data)
-    for path in edits.own_files("labels/*.jsonl"):
-        rows = edits.labelled(known, encoder.tokenizer, path.stem)
-        teach(model, encoder, labelled_lessons(rows) + crowd + voted, 5e-4)
+    crowd = crowd_lessons(data, "train", encoder)
+    both_crowds = crowd + crowd_lessons(data, "train_funlines", encoder, FUNLINES_SHIFT)
+    *early, last = (
+        labelled_lessons(edits.labelled(known, encoder.tokenizer, path.stem))
+        for path in edits.own_files("labels/*.jsonl")
+    )
+    model = FitnessModel().to(encoder.device)
+    # The last round was drawn from the finished search, so it has the last word.
+    for lessons in (both_crowds, *early, last + both_crowds + voted):
+        teach(model, encoder, lessons, RATE)
     save(model.state_dict(), out / "fitness.safetensors")

@@ -36,8 +36,10 @@ def rated_headlines(data: Path) -> tuple[list[Rated], list[Rated]]:
     rng = random.Random(0)
     sides: tuple[list[Rated], list[Rated]] = [], []
     for source, text, label in {digest(row[1]): row for row in reversed(rows)}.values():
-        recase = rng.choices([str, str.lower, string.capwords, str.upper], [3, 3, 3, 1])[0]
-        sides[corpora.split_of(source) == "final"].append((recase(text), label))
+        (cased,) = rng.choices(
+            [text, text.lower(), string.capwords(text), text.upper()], [3, 3, 3, 1]
+        )
+        sides[corpora.split_of(source) == "final"].append((cased, label))
     return sides[0], rng.sample(sides[1], min(TEST_TEXTS, len(sides[1])))
 
 

@@ -1,6 +1,7 @@
 """Trains the gate's classifier."""
 
 import random
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NamedTuple
@@ -35,7 +36,8 @@ def read_cases(path: Path, known: dict[str, str]) -> Iterator[Case]:
     """Lines of `label|text`, where the text of a real headline is its digest."""
     for line in read_text(path).splitlines():
         label, _, text = line.partition("|")
-        yield Case(label, known.get(text, text))
+        if text in known or not re.fullmatch("[0-9a-f]{10}|", text):
+            yield Case(label, known.get(text, text))
 
 
 def _rated_jokes(data: Path) -> Iterator[Case]:

@@ -1,7 +1,8 @@
 """Teaches the proposer's towers where writers cut a headline, and what they put there."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import partial
 
 import torch
 from torch import Tensor, nn
@@ -63,8 +64,19 @@ def edit_places(tower: PlaceTower, batch: Sequence[Example]) -> tuple[Tensor, Te
     return places[rows], sentences, chances[rows]
 
 
-def train_towers(examples: list[Example], features: Tensor) -> tuple[PlaceTower, Tensor]:
-    """The place tower, and a unit key for each phrase."""
+def contrast(
+    tower: PlaceTower, keys: Callable[[Tensor], Tensor], phrases: int, batch: list[Example]
+) -> Tensor:
+    """The loss for not telling each edit's place from other places, and its phrase from others."""
+    places, sentences, chances = edit_places(tower, batch)
+    wanted = torch.tensor([phrase for example in batch for phrase in example.phrases])
+    pool = torch.cat([wanted, torch.randint(phrases, (RANDOM_RIVALS,))])
+    pool, targets = pool.unique(return_inverse=True)
+    logits = SHARPNESS * tower.fit_queries(places, sentences) @ keys(pool).T
+    return functional.cross_entropy(logits, targets[: len(wanted)]) - 0.5 * chances.mean()
+
+
+def train_towers(examples: list[Example], features: Tensor) -> tuple[PlaceTower, nn.Module]:
     tower = PlaceTower()
     sample = torch.cat([example.reading.tokens[1:] for example in examples[::10]]).float()
     tower.get_buffer("mean").copy_(sample.mean(0))
@@ -76,16 +88,10 @@ def train_towers(examples: list[Example], features: Tensor) -> tuple[PlaceTower,
         nn.Dropout(0.15), nn.Linear(features.shape[1], 384), nn.GELU(), nn.Linear(384, FIT_WIDTH)
     )
 
-    def loss(batch: list[Example]) -> Tensor:
-        places, sentences, chances = edit_places(tower, batch)
-        wanted = torch.tensor([phrase for example in batch for phrase in example.phrases])
-        pool = torch.cat([wanted, torch.randint(len(features), (RANDOM_RIVALS,))])
-        pool, targets = pool.unique(return_inverse=True)
-        keys = functional.normalize(phrase_tower(features[pool]))
-        logits = SHARPNESS * tower.fit_queries(places, sentences) @ keys.T
-        return functional.cross_entropy(logits, targets[: len(wanted)]) - 0.5 * chances.mean()
+    def keys(phrases: Tensor) -> Tensor:
+        return functional.normalize(phrase_tower(features[phrases]))
 
     steps = [b for seed in range(EPOCHS) for b in batches(examples, 96, lambda _: 0, seed)]
-    fit("towers", [*tower.parameters(), *phrase_tower.parameters()], steps, loss, 1.5e-3)
-    with torch.no_grad():
-        return tower.eval(), functional.normalize(phrase_tower.eval()(features))
+    parameters = [*tower.parameters(), *phrase_tower.parameters()]
+    fit("towers", parameters, steps, partial(contrast, tower, keys, len(features)), 1.5e-3)
+    return tower.eval(), phrase_tower.eval()
