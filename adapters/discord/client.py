@@ -28,6 +28,7 @@ PERMISSIONS = discord.Permissions(
     view_channel=True, read_message_history=True, send_messages=True, send_messages_in_threads=True
 )
 RECONCILED = 100  # replies whose reactions are fetched again after a restart
+FETCH_TRIES = 3  # for each, if people react while it is fetched
 
 Emoji = discord.PartialEmoji | discord.Emoji | str
 
@@ -65,6 +66,8 @@ class Client(discord.AutoShardedClient):
 
     async def on_ready(self) -> None:
         log.info("Discord: connected as %s, in %d servers", self.user, len(self.guilds))
+        servers = [Place("discord", guild.id) for guild in self.guilds]
+        await self._service.store.communities.roll_call(servers)
 
     async def on_shard_connect(self, shard_id: int) -> None:
         """A new session, unlike a resumed one, replays nothing that the bot missed."""
@@ -116,10 +119,14 @@ class Client(discord.AutoShardedClient):
         with delivering(), suppress(discord.NotFound):
             await self._message(address).delete()
 
-    async def alert(self, place: Place, channel: int | None, message: Message) -> None:
+    async def alert(
+        self, place: Place, channel: int | None, message: Message, private: Message
+    ) -> None:
         guild = self.get_guild(place.chat)
-        if channel is None and guild and guild.public_updates_channel:
-            channel = guild.public_updates_channel.id  # where Discord itself writes to moderators
+        # The first is where Discord itself writes to a Community server's moderators.
+        usual = (guild.public_updates_channel or guild.system_channel) if guild else None
+        if channel is None and usual:
+            channel = usual.id
         if channel is None:
             raise DeliveryError("no channel is chosen; see /admin report-channel")
         with delivering():
@@ -148,14 +155,19 @@ class Client(discord.AutoShardedClient):
         await self._service.react(place, Reacted(address, change, marks, user))
 
     async def _reconcile(self, reply: Reply, address: Address) -> None:
-        self._fetching[address.message] = False
         try:
-            marks = await _reactions(await self._message(address).fetch())
-            if not self._fetching[address.message]:
-                await self._service.reconcile(reply, address, marks)
+            for _ in range(FETCH_TRIES):
+                self._fetching[address.message] = False
+                marks = await _reactions(await self._message(address).fetch())
+                if not self._fetching[address.message]:
+                    await self._service.reconcile(reply, address, marks)
+                    return
+            log.info("Discord: the reactions to reply %d changed too fast to fetch", reply.id)
         except NETWORK_ERRORS as error:
             if getattr(error, "code", None) == 10008:  # unknown message
                 await self._service.moderation.deleted(address)
+            else:
+                log.info("Discord: could not fetch the reactions to reply %d: %s", reply.id, error)
         finally:
             del self._fetching[address.message]
 

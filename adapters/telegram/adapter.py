@@ -4,6 +4,7 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from typing import Any
 
 from telegram import BotCommand, Update
 from telegram.error import Conflict, InvalidToken, TelegramError
@@ -23,6 +24,21 @@ POLL_SECONDS = 25
 CALL_SECONDS = 20
 FAREWELL_SECONDS = 2.0
 LONGEST_PAUSE_SECONDS = 30.0
+
+
+class _Polling(HTTPXRequest):
+    """Empties an update that PTB cannot read, which would otherwise fail its batch for a day."""
+
+    @staticmethod
+    def parse_json_payload(payload: bytes) -> dict[str, Any]:
+        answer = HTTPXRequest.parse_json_payload(payload)
+        for index, update in enumerate(answer.get("result", ())):
+            try:
+                Update.de_json(update)
+            except Exception as error:
+                log.warning("Telegram: skipped an unreadable update (%s)", type(error).__name__)
+                answer["result"][index] = {"update_id": update["update_id"]}
+        return answer
 
 
 class TelegramAdapter(Adapter):
@@ -115,6 +131,7 @@ async def _reaching(settings: TelegramSettings) -> AsyncIterator[ExtBot[None]]:
         settings.token.get_secret_value(),
         base_url=f"{settings.api_url}/bot",
         request=HTTPXRequest(read_timeout=CALL_SECONDS, pool_timeout=CALL_SECONDS),
+        get_updates_request=_Polling(connection_pool_size=1),
         rate_limiter=WaitOutFloods(),
     )
     try:

@@ -83,13 +83,15 @@ class TelegramOutlet:
                 if "not found" not in error.message:
                     await self._bot.edit_message_text("Removed.", address.room, address.message)
 
-    async def alert(self, place: Place, channel: int | None, message: Message) -> None:
+    async def alert(
+        self, place: Place, channel: int | None, message: Message, private: Message
+    ) -> None:
         """Without a topic for it: to each admin who has started the bot, or else to the chat."""
         with delivering():
             if channel is None and place.chat < 0:
                 admins = await self._bot.get_chat_administrators(place.chat)
                 people = [admin.user.id for admin in admins if not admin.user.is_bot]
-                if any([await self._reach(person, message) for person in people]):
+                if any([await self._reach(person, private) for person in people]):
                     return
             topic = place.channel if channel is None else channel
             await self._bot.send_message(

@@ -101,7 +101,8 @@ class Updates:
             name, addressee, rest = found.groups("")
             named = addressee.lower() == self._bot.username.lower()
             if named or (not addressee and (private or name.lower() in _KNOWN)):
-                return parse(name, rest, _replied_to(message))
+                sender = sender_of(target) if (target := _target(message)) else None
+                return parse(name, rest, _replied_to(message), sender)
         elif private and text:
             return SatireOrder(headline=text)
         elif private and message.effective_attachment:
@@ -109,9 +110,15 @@ class Updates:
         return None
 
 
-def _replied_to(message: telegram.Message) -> SatireOrder | None:
+def _target(message: telegram.Message) -> telegram.Message | None:
+    """A topic's messages all "reply" to its opening, which does not count."""
     target = message.reply_to_message
-    if target is None or target.forum_topic_created:  # a topic's messages all "reply" to this
+    return None if target is None or target.forum_topic_created else target
+
+
+def _replied_to(message: telegram.Message) -> SatireOrder | None:
+    target = _target(message)
+    if target is None:
         return SatireOrder(headline=message.quote.text, author=NOBODY) if message.quote else None
     quote = _quote(target)
     return quote.model_copy(update={"headline": message.quote.text}) if message.quote else quote

@@ -53,10 +53,11 @@ class Admin:
                 return say(f"Spoilers are {argument.lower()} here.")
             case "report-channel":
                 channel = _number(argument, "channel") if argument else place.channel
+                await self._moderation.try_channel(place, channel)
                 await self._set(place, report_channel=channel)
                 return say(("Reports now go to ", Span(str(channel), "channel"), "."))
             case "reports":
-                return await self._reports(place)
+                return await self._reports(talk)
             case "dismiss" | "remove":
                 reply = await self._moderation.find(place, _number(argument, "reply"))
                 if action == "remove":
@@ -81,13 +82,16 @@ class Admin:
 
         await self._store.communities.change(place, change)
 
-    async def _reports(self, place: Place) -> Message:
-        replies = await self._store.replies.reported(place, REPORTS_SHOWN)
+    async def _reports(self, talk: Conversation) -> Message:
+        replies = await self._store.replies.reported(talk.place, REPORTS_SHOWN)
         if not replies:
             return say("No reply is reported.")
         return say(
             "Answer each with /admin remove or /admin dismiss, and its number.",
-            *(views.report(reply, self._moderation.link(reply)) for reply in replies),
+            *(
+                views.report(reply, self._moderation.link(reply), private=talk.whispers)
+                for reply in replies
+            ),
         )
 
     async def _taste(self, place: Place) -> Message:

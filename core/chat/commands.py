@@ -56,25 +56,27 @@ ADMIN_COMMANDS = (
 MISUSE = "misuse"  # a Command whose argument says what was wrong
 
 # Phones turn two hyphens into a dash, and people who know Discord write "method:mlm".
-_FLAG = r"(?:^|(?<=\s))(?:(?:--|[—–]){0}\b[ =:]*|{0}[:=] *)"
-_METHOD = re.compile(_FLAG.format("method") + r"(\w*)", re.IGNORECASE)
-_LIKE = re.compile(_FLAG.format("like"), re.IGNORECASE)
-_SPOILER = re.compile(r"(?:^|(?<=\s))(?:--|[—–])(no-)?spoiler\b", re.IGNORECASE)
+_DASH = r"(?<!\S)(?:--|[—–])"
+_METHOD = re.compile(rf"(?:{_DASH}method\b[ =:]*|(?<!\S)method[:=] *)(\w*)", re.IGNORECASE)
+_LIKE = re.compile(rf"{_DASH}like\b[ =:]*", re.IGNORECASE)
+_SPOILER = re.compile(rf"{_DASH}(no-)?spoiler\b", re.IGNORECASE)
 
 
-def parse(name: str, text: str, quote: SatireOrder | None = None) -> Intent:
-    """`quote` is the message that the command replies to."""
+def parse(
+    name: str, text: str, quote: SatireOrder | None = None, sender: int | None = None
+) -> Intent:
+    """`quote` is the message that the command replies to, and `sender` posted or forwarded it."""
     name, text = name.lower(), text.strip()
     if name in ("satirize", "satirise", "joke"):
         return _order(name == "joke", text, quote)
     if name in (Action.OPTIN, Action.OPTOUT):
-        return Press(Action(name))
+        return Press(Action(name), typed=True)
     if name != "admin":
         return Command("help" if name == "start" else name)
     action, *rest = text.split(maxsplit=1) or ["status"]
     action, argument = action.lower().replace("_", "-"), "".join(rest)
-    if not argument and quote and quote.author and action.endswith("-user"):
-        argument = str(quote.author)
+    if not argument and sender and action.endswith("-user"):
+        argument = str(sender)
     return Command(f"admin {action}", argument)
 
 

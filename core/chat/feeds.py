@@ -52,12 +52,15 @@ class Feeds:
         self._due: dict[str | Path, float] = {}
         self._refreshing = asyncio.Lock()
 
-    async def stories(self) -> list[Story]:
-        """The newest of each feed first. A feed that is down keeps its last headlines."""
+    async def refresh(self) -> None:
+        """Reads the feeds that are due. One that is down keeps its last headlines."""
         async with self._refreshing:
             now = time.monotonic()
             due = [source for source in self.sources if self._due.get(source, now) <= now]
             await asyncio.gather(*map(self._refresh, due))
+
+    def stories(self) -> list[Story]:
+        """The newest of each feed first."""
         ranks = zip_longest(*(self._stories.get(source, ()) for source in self.sources))
         return [story for story in chain.from_iterable(ranks) if story]
 

@@ -26,6 +26,13 @@ class RateLimit:
             return 0.0
         return max(0.0, times[0] + WINDOW_SECONDS - self._clock())
 
+    def take(self, key: Hashable) -> bool:
+        """Spends a use, if there is one left."""
+        if self.wait(key):
+            return False
+        self.spend(key)
+        return True
+
     def spend(self, key: Hashable) -> None:
         now = self._clock()
         self._spent.setdefault(key, deque(maxlen=self._uses)).append(now)

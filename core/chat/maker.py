@@ -25,6 +25,16 @@ class Job:
     order: Order
     rules: Rules
     deadline: float
+    forgotten: set[str]  # gains the people who use /forget while the order is open
+
+    @property
+    def withdrawn(self) -> bool:
+        people = (user for user in (self.user, self.order.author) if user is not None)
+        return not self.forgotten.isdisjoint(map(self.place.person, people))
+
+    def check(self) -> None:
+        if self.withdrawn:
+            raise RefusalError("forgotten", "I dropped that request because of a /forget.")
 
 
 class Maker:
@@ -38,9 +48,14 @@ class Maker:
         self._random = Random()
         self._unfit: set[str] = set()  # stories now in the feeds that the gate turned down
 
+    async def prepare(self, order: Order) -> None:
+        """Waits for the network, which must not be done in a turn at the models."""
+        if _wants_news(order):
+            await self._feeds.refresh()
+
     async def make(self, job: Job) -> Reply:
-        order = job.order
-        if isinstance(order, SatireOrder) and not order.headline:
+        job.check()
+        if _wants_news(job.order):
             return await self._from_feeds(job)
         made = await self._unseen(job)
         if isinstance(made, Declined):
@@ -48,7 +63,7 @@ class Maker:
         return made
 
     async def _from_feeds(self, job: Job) -> Reply:
-        stories = {story.key: story for story in await self._feeds.stories()}
+        stories = {story.key: story for story in self._feeds.stories()}
         self._unfit &= stories.keys()
         spent = self._unfit | await self._store.replies.seen_among(job.place, stories)
         fresh = [story for key, story in stories.items() if key not in spent][:FEED_CHOICE]
@@ -83,6 +98,7 @@ class Maker:
                 return result
             draft = Reply(0, job.place, None, job.user, self._kept(job, result), result)
             keys = (*result.keys, *story_key)
+            job.check()  # a later /forget finds the stored reply
             if reply := await self._store.replies.add(draft, keys, seen.union(story_key)):
                 return reply
             # It was made long ago, or a moment ago for someone else.
@@ -107,3 +123,7 @@ class Maker:
             method=order.method or self._settings.satire_method,
             **shared,
         )
+
+
+def _wants_news(order: Order) -> bool:
+    return isinstance(order, SatireOrder) and not order.headline

@@ -4,8 +4,8 @@ import asyncio
 import logging
 import math
 import time
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 
 from core.backend import Backend
 from core.chat import views
@@ -43,17 +43,39 @@ class Orders:
         self._by_user = RateLimit(limits.user_per_minute)
         self._by_chat = RateLimit(limits.chat_per_minute)
         self._timers: set[asyncio.Timeout] = set()
+        self._watching: dict[object, set[str]] = {}
         self._closes_at: float | None = None
         self.line = FairLine(
             lambda: limits.concurrent or backend.status.slots, limits.waiting, limits.wait_seconds
         )
 
+    @contextmanager
+    def watch(self) -> Iterator[set[str]]:
+        """Collects the people who use /forget from now on, for `serve`."""
+        key = object()
+        try:
+            yield self._watching.setdefault(key, set())
+        finally:
+            del self._watching[key]
+
+    def withdraw(self, person: str) -> None:
+        """The open orders that are from a person, or quote them, will come to nothing."""
+        for forgotten in self._watching.values():
+            forgotten.add(person)
+
     async def serve(
-        self, talk: Conversation, order: Order, rules: Rules, instead_of: Reply | None = None
+        self,
+        talk: Conversation,
+        order: Order,
+        rules: Rules,
+        forgotten: set[str],
+        instead_of: Reply | None,
     ) -> None:
         started = time.monotonic()
         place, limits = talk.place, self._limits
         patient = place.platform == "terminal"  # it may be waiting for a first download
+        async with self._within(None, BusyError()):
+            await self._maker.prepare(order)
         if self._closes_at is not None:
             raise _restarting()
         if not patient:
@@ -66,9 +88,10 @@ class Orders:
                 await self._backend.ready()
                 await turn
             async with self._within(limits.deadline_seconds, DeadlineError()):
-                job = Job(place, talk.user, order, rules, time.time() + limits.deadline_seconds)
+                deadline = time.time() + limits.deadline_seconds
+                job = Job(place, talk.user, order, rules, deadline, forgotten)
                 reply = await self._maker.make(job)
-        await self._deliver(talk, reply, instead_of)
+        await self._deliver(talk, job, reply, instead_of)
         self._activity.replied(place.platform, time.monotonic() - started)
 
     def close(self, grace: float) -> None:
@@ -86,17 +109,23 @@ class Orders:
                 text = f"{who} asking faster than I can be funny. Try again in {math.ceil(wait)} s."
                 raise RefusalError("rate_limited", text)
 
-    async def _deliver(self, talk: Conversation, reply: Reply, instead_of: Reply | None) -> None:
+    async def _deliver(
+        self, talk: Conversation, job: Job, reply: Reply, instead_of: Reply | None
+    ) -> None:
+        job.check()
         try:
             address = await talk.publish(views.shown(reply))
         except DeliveryError as error:
             log.warning("A reply was not delivered: %s", error)
             await self._store.replies.discard(reply)
             raise RefusalError("undelivered", "I could not post that one. Try again.") from error
+        if job.withdrawn:  # while it was on its way, so /forget did not learn its address
+            await self._outlets.delete(address)
+            return
         try:
             if await self._store.votes.open(reply, address):
-                self._outlets.redraw_soon(reply.id)
-            if instead_of:
+                self._outlets.redraw_soon(reply.place, reply.id)
+            if instead_of and not job.withdrawn:
                 await self._store.replies.flag(instead_of, talk.user, "another")
         except StoreError as error:  # they have their answer, and must not get a second one
             log.error("%s", error)

@@ -41,8 +41,13 @@ class Outlet(Protocol):
 
     async def delete(self, address: Address) -> None: ...
 
-    async def alert(self, place: Place, channel: int | None, message: Message) -> None:
-        """Reaches a community's moderators, in `channel` if they have chosen one."""
+    async def alert(
+        self, place: Place, channel: int | None, message: Message, private: Message
+    ) -> None:
+        """Reaches a community's moderators, in `channel` if they have chosen one.
+
+        `private` takes the place of `message` where only a moderator can read it.
+        """
 
     def link(self, place: Place, address: Address) -> str:
         """A web address that opens the message, or nothing."""

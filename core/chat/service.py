@@ -43,7 +43,9 @@ from core.store.store import Store
 log = logging.getLogger(__name__)
 
 BEST_SHOWN = 5
-SPARE_COMMANDS = 20  # a minute, beyond a person's requests, where every answer is public
+# Where every answer is public, these keep one person well under a group's 20 messages a minute.
+SPARE_COMMANDS = 4  # beyond a person's requests
+FORGETS = 2
 FAREWELL_SECONDS = 3.0
 
 _APOLOGIES: tuple[tuple[type[Exception], str, str], ...] = (
@@ -73,13 +75,18 @@ class ChatService:
         self.store = store
         self.activity = Activity()
         self.outlets = Outlets(store.replies)
-        self.moderation = Moderation(store, self.outlets)
+        # Votes, reports, consent and /forget take this before any other await, and so take effect
+        # in the order in which they came.
+        self._in_order = asyncio.Lock()
+        self.moderation = Moderation(store, self.outlets, self._in_order)
         self._policy = policy
         self._feeds = Feeds(policy.feeds)
         maker = Maker(backend, store, self._feeds, policy.chat)
         self.orders = Orders(maker, backend, store, self.outlets, self.activity, policy.limits)
         self._admin = Admin(store, self.moderation, backend)
         self._noise = RateLimit(policy.limits.user_per_minute + SPARE_COMMANDS)
+        self._forgets = RateLimit(FORGETS)
+        self._warnings = RateLimit(1)
         self._open: set[asyncio.Task[None]] = set()
 
     async def handle(self, talk: Conversation, intent: Intent) -> None:
@@ -94,17 +101,13 @@ class ChatService:
 
     async def react(self, place: Place, event: Reacted) -> bool:
         """Says whether it was stored. Await nothing before this, or events lose their order."""
-        adds = event.change in ("add", "set")
-        if adds and not self._admits(place, event.user):
-            return False
-        try:
-            reply = await self.store.votes.react(place, event)
+        try:  # in a task, as in `handle`, so that a reaction has no head start on a button
+            reply = await asyncio.create_task(self._store_reaction(place, event))
         except StoreError as error:
             log.error("A reaction was lost. %s", error)
             return False
         if reply:
-            self.activity.votes["reaction"] += adds and bool(event.marks)
-            self.outlets.redraw_soon(reply)
+            self.outlets.redraw_soon(place, reply)
         return bool(reply)
 
     async def reconcile(self, reply: Reply, address: Address, marks: dict[int, list[Mark]]) -> None:
@@ -113,7 +116,7 @@ class ChatService:
         await self.store.votes.replace(reply, address, admitted)
         now = await self.store.replies.get(reply.id)
         if now and (now.up, now.down) != (reply.up, reply.down):
-            self.outlets.redraw_soon(reply.id)
+            self.outlets.redraw_soon(reply.place, reply.id)
 
     def serves(self, place: Place) -> bool:
         """Whether the operator lets the bot speak in a chat."""
@@ -128,12 +131,19 @@ class ChatService:
                 task.cancel()
         await self.outlets.close()
 
+    async def _store_reaction(self, place: Place, event: Reacted) -> int | None:
+        adds = event.change in ("add", "set") and bool(event.marks)
+        if adds and not self._admits(place, event.user):
+            return None
+        async with self._in_order:
+            reply = await self.store.votes.react(place, event)
+        self.activity.votes["reaction"] += adds and bool(reply)
+        return reply
+
     async def _answer(self, talk: Conversation, intent: Intent) -> None:
-        if self._flooding(talk, intent):
-            self.activity.refusals["flood"] += 1
-            return
         try:
-            message = await self._serve(talk, intent)
+            serve = self._stem if self._flooding(talk, intent) else self._serve
+            message = await serve(talk, intent)
         except RefusalError as refusal:
             message = refusal.message
         except DeliveryError as error:
@@ -151,26 +161,49 @@ class ChatService:
 
     def _flooding(self, talk: Conversation, intent: Intent) -> bool:
         """Where even a refusal is public, answering each one would let a person flood the chat."""
-        quiet = isinstance(intent, Press) and intent.action != Action.HOW
-        if talk.whispers or quiet:
+        pops_up = (
+            isinstance(intent, Press)
+            and not intent.typed
+            and intent.action not in (Action.HOW, Action.ANOTHER)
+        )
+        if talk.whispers or pops_up:
             return False
-        key = (talk.place.person(talk.user), intent == Command("forget"))
-        if self._noise.wait(key):
-            return True
-        self._noise.spend(key)
-        return False
+        limit = self._forgets if intent == Command("forget") else self._noise
+        return not limit.take(talk.place.person(talk.user))
+
+    async def _stem(self, talk: Conversation, intent: Intent) -> Message | None:
+        """A flood gets one warning a minute. An opt-out in it still counts."""
+        self.activity.refusals["flood"] += 1
+        if isinstance(intent, Press) and intent.action == Action.OPTOUT:
+            async with self._in_order:
+                await self.store.people.opt_out(talk.place, talk.user)
+        elif self._warnings.take(talk.place.person(talk.user)):
+            return say("That is too many commands. I will skip yours for up to a minute.")
+        return None
 
     async def _serve(self, talk: Conversation, intent: Intent) -> Message | None:
         """What is left to tell. Privacy, removal and reports work for everyone, everywhere."""
         place, policy = talk.place, self._policy
         match intent:
             case SatireOrder() | JokeOrder():
-                await self._order(talk, intent)
+                with self.orders.watch() as forgotten:
+                    await self._order(talk, intent, forgotten)
+            case Press(Action.ANOTHER, reply):
+                await self._another(talk, reply)
             case Press(Action.OPTIN | Action.OPTOUT as action):
-                return await self._consent(talk, action == Action.OPTIN)
-            case Press(action, reply):
-                return await self._press(talk, action, await self.moderation.find(place, reply))
+                async with self._in_order:
+                    return await self._consent(talk, action == Action.OPTIN)
+            case Press(Action.UP | Action.DOWN as action, reply):
+                await self._vote(talk, action, reply)
+            case Press(Action.REPORT, reply):
+                await self.moderation.report(talk, reply)
+            case Press(Action.REMOVE, reply):
+                return await self.moderation.remove(talk, await self.moderation.find(place, reply))
+            case Press(Action.HOW, reply):
+                await self._rules(talk)
+                return views.explanation(await self.moderation.find(place, reply))
             case Command("forget"):
+                self.orders.withdraw(place.person(talk.user))
                 await self.moderation.forget(talk)
             case Command("privacy"):
                 return guide.privacy(
@@ -193,40 +226,47 @@ class ChatService:
                 raise RefusalError("usage", argument if name == MISUSE else unknown)
         return None
 
-    async def _order(self, talk: Conversation, order: Order, old: Reply | None = None) -> None:
+    async def _order(
+        self, talk: Conversation, order: Order, forgotten: set[str], old: Reply | None = None
+    ) -> None:
         rules = await self._rules(talk)
         if isinstance(order, JokeOrder):
             if order.like and order.method == "pun":
                 raise RefusalError("usage", "Only the infill method takes a joke as its template.")
         elif order.quoted and (own := await self.store.replies.at(order.quoted)):
-            order = SatireOrder(headline=own.result.text, method=order.method, author=own.writer)
+            if isinstance(own.order, JokeOrder) and own.order.spoiler:
+                raise RefusalError("usage", "That would give away a hidden punchline.")
+            # Without a feed's credit, which would now pass our satire off as that feed's headline.
+            order = SatireOrder(
+                headline=own.result.text,
+                method=order.method,
+                author=own.writer,
+                ours=own.source == "ours",
+            )
         elif not order.headline.strip():
             if order.author is not None:
                 raise RefusalError("empty", "That message has no text for me to work with.")
             if not self._feeds.sources:
                 raise RefusalError("empty", *guide.usage(talk.place, talk.mention))
             order = SatireOrder(method=order.method)
-        await self.orders.serve(talk, order, rules, old)
+        await self.orders.serve(talk, order, rules, forgotten, old)
 
-    async def _press(self, talk: Conversation, action: Action, reply: Reply) -> Message | None:
-        if action == Action.REMOVE:
-            return await self.moderation.remove(talk, reply)
-        if action == Action.REPORT:
-            await self.moderation.report(talk, reply)
-        elif action == Action.ANOTHER:
-            author = reply.order.author if talk.user == reply.requester else reply.writer
-            await self._order(talk, reply.order.model_copy(update={"author": author}), reply)
-        elif action == Action.HOW:
-            await self._rules(talk)
-            return views.explanation(reply)
-        else:
+    async def _another(self, talk: Conversation, reply_id: int) -> None:
+        with self.orders.watch() as forgotten:
+            async with self._in_order:
+                old = await self.moderation.find(talk.place, reply_id)
+            author = old.order.author if talk.user == old.requester else old.writer
+            await self._order(talk, old.order.model_copy(update={"author": author}), forgotten, old)
+
+    async def _vote(self, talk: Conversation, action: Action, reply_id: int) -> None:
+        async with self._in_order:
+            reply = await self.moderation.find(talk.place, reply_id)
             await self._rules(talk, speaking=False)
             await self.store.votes.press(reply, talk.user, 1 if action == Action.UP else -1)
-            self.activity.votes["button"] += 1
-            reply = await self.moderation.find(talk.place, reply.id)
-            if not await talk.confirm(f"Voted {action}.", views.buttons(reply)):
-                self.outlets.redraw_soon(reply.id)
-        return None
+        self.activity.votes["button"] += 1
+        reply = await self.moderation.find(talk.place, reply_id)
+        if not await talk.confirm(f"Voted {action}.", views.buttons(reply)):
+            self.outlets.redraw_soon(talk.place, reply_id)
 
     async def _consent(self, talk: Conversation, given: bool) -> Message:
         if not views.needs_consent(talk.place):

@@ -55,6 +55,7 @@ class SatireOrder(Value):
     quoted: Address | None = None
     credit: str = ""  # a feed's name
     link: str = ""
+    ours: bool = False  # the headline is a reply of ours that holds nobody's words
 
 
 class JokeOrder(Value):
@@ -86,6 +87,7 @@ class Press:
 
     action: Action
     reply: int = 0
+    typed: bool = False  # as a command, so the answer cannot pop up
 
     PATTERN = rf"w:({'|'.join(Action)}):([0-9]{{1,18}})"
 
@@ -154,7 +156,7 @@ class Reply:
     def source(self) -> Source:
         order = self.order
         if isinstance(order, SatireOrder):
-            ours = bool(order.credit)
+            ours = order.ours or bool(order.credit)
         else:
             ours = not (order.topic or order.like)
         return "ours" if ours else "typed" if order.author is None else "quoted"

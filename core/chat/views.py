@@ -83,9 +83,11 @@ def summary(reply: Reply) -> Line:
     return (Span(result.setup), " ", _punchline(reply, result))
 
 
-def report(reply: Reply, link: str) -> Line:
+def report(reply: Reply, link: str, *, private: bool) -> Line:
+    """Remove and /forget cannot reach a copy of the text, so none is made in public."""
+    text = (": ", *summary(reply)) if private else ()
     where = (" ", Span(link, "link")) if link else ()
-    return (f"🚩 Reply {reply.id} (reports: {reply.reports}): ", *summary(reply), *where)
+    return (f"🚩 Reply {reply.id} (reports: {reply.reports})", *text, *where)
 
 
 def channels(rules: Rules) -> Line:

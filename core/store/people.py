@@ -12,7 +12,7 @@ from core.store.replies import erase
 class Forgotten:
     replies: int
     votes: int
-    quotes: list[Address]  # messages in which others had the bot quote the person
+    quotes: list[Address]  # messages that quote the person, or in which they had another quoted
 
 
 class People:
@@ -51,8 +51,9 @@ class People:
         person = (place.person(user),)
         async with self._database.write() as db:
             quotes = await db.execute_fetchall(
-                "SELECT message FROM replies WHERE author = ? AND message NOT NULL ORDER BY -id",
-                person,
+                "SELECT message FROM replies WHERE message NOT NULL"
+                " AND (author = ? OR (requester = ? AND author NOT NULL)) ORDER BY -id",
+                person * 2,
             )
             [[votes]] = await db.execute_fetchall(
                 "SELECT count(DISTINCT reply) FROM reactions WHERE user = ? AND value != 0", person

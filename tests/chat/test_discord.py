@@ -1,11 +1,13 @@
 """The real discord.py, against a stand-in on loopback."""
 
+import asyncio
 import logging
 import re
 import sqlite3
 from contextlib import closing
 
 import pytest
+from discord import PartialMessage
 
 from tests.doubles.discord import ADMIN, APPLICATION, CHANNEL, EPHEMERAL, GUILD, buttons
 from tests.doubles.loopback import until
@@ -206,15 +208,67 @@ async def test_best_keeps_to_its_channel_and_loses_what_is_removed(world: World)
 async def test_a_report_reaches_the_moderators_who_can_act_on_it(world: World) -> None:
     discord = world.discord
     async with world.bot("discord"):
+        discord.fail("POST /channels", 403, code=50013, message="Missing Permissions")
+        assert "cannot write" in private(await discord.ask("admin report-channel", ADMIN))
         await discord.ask("admin report-channel", ADMIN, channel=CHANNEL + 9)
         reply = await discord.ask("joke")
         assert "flagged" in private(await discord.press(reply, "Report"))
-        (alert,) = await until(lambda: discord.called(f"POST /channels/{CHANNEL + 9}/"))
+        (alert,) = await until(lambda: discord.called(f"POST /channels/{CHANNEL + 9}/")[1:])
         assert f"/channels/{GUILD}/{CHANNEL}/{reply['id']}" in alert["content"]
         assert "Reply 1" in private(await discord.ask("admin reports", ADMIN))
         await discord.ask("admin dismiss", ADMIN, reply=1)
         assert "No reply" in private(await discord.ask("admin reports", ADMIN))
         assert private(await discord.ask("admin remove", ADMIN, reply=1)) == "Removed."
+
+
+async def test_a_report_falls_back_to_the_system_channel_without_its_text(world: World) -> None:
+    discord = world.discord
+    channel = {"id": "77", "type": 0, "name": "welcome", "position": 0}
+    async with world.bot("discord"):
+        guild = {"id": str(GUILD), "name": "Test", "unavailable": False, "member_count": 1}
+        await discord.emit(
+            "GUILD_CREATE", {**guild, "system_channel_id": "77", "channels": [channel]}
+        )
+        await discord.press(await discord.ask("joke", topic="cats"), "Report")
+        (alert,) = await until(lambda: discord.called("POST /channels/77/"))
+    assert "Reply 1" in alert["content"]
+    assert "cats" not in alert["content"]
+
+
+async def test_a_server_that_removes_the_bot_while_it_is_away_counts_as_left(world: World) -> None:
+    discord, other = world.discord, GUILD + 1
+    async with world.bot("discord"):
+        await discord.emit("GUILD_CREATE", {"id": str(other), "name": "Other", "member_count": 1})
+        for guild in (GUILD, other, None):
+            await discord.ask("joke", guild=guild)
+        await world.expect("SELECT count(*) FROM meta WHERE key LIKE 'member%'", (2,))
+    async with world.bot("discord"):
+        await world.expect(
+            "SELECT id FROM communities WHERE left_at NOT NULL", (f"discord:{other}",)
+        )
+
+
+async def test_missed_reactions_are_fetched_again_if_one_comes_meanwhile(
+    world: World, monkeypatch
+) -> None:
+    discord, fetching, reacted = world.discord, asyncio.Event(), asyncio.Event()
+    async with world.bot("discord"):
+        reply = await discord.ask("joke")
+    discord.reactors = {(int(reply["id"]), "🤣"): [6]}
+    fetch = PartialMessage.fetch
+
+    async def slow_fetch(message: PartialMessage) -> object:
+        fetching.set()
+        await reacted.wait()
+        return await fetch(message)
+
+    monkeypatch.setattr(PartialMessage, "fetch", slow_fetch)
+    async with world.bot("discord"):
+        await until(fetching.is_set)
+        await discord.react(reply, "😂", 8)
+        await world.expect_votes((8, 1))
+        reacted.set()
+        await world.expect_votes((6, 1), (8, 1))
 
 
 async def test_admins_and_nobody_else_set_the_rules(world: World) -> None:

@@ -1,10 +1,11 @@
+import asyncio
 from collections.abc import AsyncIterator
 
 import pytest
 from aiohttp import web
 
 from core.chat.feeds import MAX_FEED_BYTES, FeedError, read_feed
-from tests.doubles.loopback import Loopback
+from tests.doubles.loopback import Loopback, until
 from tests.doubles.world import World
 
 RSS = """<?xml version="1.0" encoding="ISO-8859-1"?>
@@ -20,6 +21,9 @@ ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Atomic</title><entry>
 
 class Site(Loopback):
     async def answer(self, request: web.Request) -> web.StreamResponse:
+        if request.path == "/hangs":
+            self.record(request.path, {})
+            await asyncio.Event().wait()
         pages = {
             "/rss": RSS.encode("latin-1"),
             "/page": b"<html>",
@@ -61,6 +65,18 @@ async def test_a_bad_feed_names_the_cause_and_not_its_key(
     with pytest.raises(FeedError, match=cause) as raised:
         await read_feed(f"{site.url}/{path}")
     assert "secret" not in str(raised.value)
+
+
+async def test_a_feed_that_hangs_holds_up_nobody_else(
+    world: World, site: Site, monkeypatch
+) -> None:
+    monkeypatch.setattr("core.chat.feeds.FETCH_SECONDS", 600)
+    limits = {"concurrent": 1, "shutdown_seconds": 0}
+    async with world.bot("discord", feeds={"urls": [f"{site.url}/hangs"]}, limits=limits):
+        waiting = await world.discord.start("satirize")
+        await until(lambda: site.called("/hangs"))
+        assert "What do you call" in (await world.discord.ask("joke", 8))["content"]
+    assert "restarting" in waiting.shown["content"]
 
 
 async def test_a_bare_command_takes_each_fit_headline_once_and_credits_it(

@@ -68,6 +68,7 @@ def test_any_message_fits_with_its_markup_whole(piece: str, length: int, lines: 
             JokeOrder(topic="cats", like="Why? So.", spoiler=True),
         ),
         ("joke things I like", JokeOrder(topic="things I like")),
+        ("joke things I like: cats", JokeOrder(topic="things I like: cats")),
         ("joke --like", Command(MISUSE, "Put your joke after --like.")),
         ("admin Block_Word hot dog", Command("admin block-word", "hot dog")),
         ("admin", Command("admin status")),

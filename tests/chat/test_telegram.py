@@ -2,6 +2,8 @@
 
 import time
 
+import pytest
+
 from adapters.telegram.render import WORD_JOINER
 from tests.doubles.loopback import until
 from tests.doubles.telegram import ADMIN, BOT, GROUP, buttons, person, room
@@ -208,12 +210,128 @@ async def test_a_429_is_waited_out(world: World) -> None:
     assert len(world.telegram.called("sendMessage")) == 2
 
 
-async def test_one_person_cannot_flood_a_group_with_refusals(world: World) -> None:
+@pytest.mark.parametrize("command", ["/joke", "/optin"])
+async def test_one_person_cannot_flood_a_group_and_can_still_opt_out(
+    world: World, command: str
+) -> None:
+    telegram = world.telegram
     async with world.bot("telegram", limits={"user_per_minute": 1}):
-        for _ in range(60):
-            world.telegram.say("/joke")
-        assert "What do you call" in (await world.telegram.ask("/joke", 8))["text"]
-    assert len(world.telegram.sent) == 22
+        await telegram.ask("/optin")
+        for text in [command] * 30 + ["/optout"] * 30:
+            telegram.say(text)
+        assert "What do you call" in (await telegram.ask("/joke", 8))["text"]
+    assert len(telegram.sent) == 7
+    assert sum("too many commands" in sent["text"] for sent in telegram.sent.values()) == 1
+    assert world.rows("SELECT * FROM consents") == []
+
+
+async def test_a_chat_s_tallies_are_redrawn_one_at_a_time(world: World, monkeypatch) -> None:
+    telegram = world.telegram
+    monkeypatch.setattr("core.chat.outlets.REDRAW_SECONDS", 0.2)
+    async with world.bot("telegram"):
+        replies = [await telegram.ask("/joke") for _ in range(2)]
+        await world.expect("SELECT count(message) FROM replies", (2,))
+        for reply in replies:
+            telegram.tap(reply, "👍")
+        await until(lambda: all("👍 1" in buttons(reply) for reply in replies))
+    first, second = (call.at for call in telegram.calls if call.name == "editMessageReplyMarkup")
+    assert second - first > 0.5
+
+
+async def test_an_unreadable_update_is_skipped(world: World) -> None:
+    async with world.bot("telegram"):
+        world.telegram.push(callback_query={"id": "lacks its other fields"})
+        assert "/joke" in (await world.telegram.ask("/help"))["text"]
+
+
+async def test_a_request_that_outlasts_a_change_of_id_leaves_the_rules(world: World) -> None:
+    telegram = world.telegram
+    async with world.bot("telegram"):
+        await telegram.ask("/admin block-word dogs", ADMIN, -5)
+        world.models.free.clear()
+        telegram.say("/joke", chat=-5)
+        await until(lambda: world.models.requests)
+        telegram.say(None, chat=-5, migrate_to_chat_id=GROUP)
+        await world.expect("SELECT id FROM communities", (f"telegram:{GROUP}",))
+        telegram.fail(
+            "sendMessage", 400, description="Bad Request", parameters={"migrate_to_chat_id": GROUP}
+        )
+        world.models.free.set()
+        assert "Voted" in await telegram.press(await telegram.answer_to(0), "👍")
+        assert "no laughing" in (await telegram.ask("/joke dogs"))["text"]
+
+
+@pytest.mark.parametrize("user", [7, 9])
+async def test_forget_takes_down_every_quote_and_drops_open_requests(
+    world: World, user: int
+) -> None:
+    telegram = world.telegram
+    post = telegram.message(HEADLINE, 9)
+    async with world.bot("telegram"):
+        asked = [telegram.say("/satirize", reply_to_message=post) for _ in range(52)]
+        quotes = {(await telegram.answer_to(each))["message_id"] for each in asked}
+        world.models.free.clear()
+        pending = telegram.say("/satirize", reply_to_message=post)
+        await telegram.ask("/forget", user)
+        world.models.free.set()
+        assert "dropped" in (await telegram.answer_to(pending))["text"]
+        await until(lambda: quotes <= telegram.deleted)
+    assert world.rows("SELECT * FROM replies") == []
+
+
+async def test_votes_and_forget_take_effect_in_the_order_sent(world: World) -> None:
+    telegram = world.telegram
+    async with world.bot("telegram"):
+        reply = await telegram.ask("/joke")
+        await world.expect("SELECT count(message) FROM replies", (1,))
+        telegram.tap(reply, "👍", 8)
+        telegram.react(reply, "👎", user=8)
+        for label in ("👍", "Report"):
+            telegram.tap(reply, label, 9)
+        await telegram.ask("/forget", 9)
+    assert world.rows("SELECT user, value FROM votes") == [("telegram:8", -1)]
+    assert world.rows("SELECT * FROM flags") == []
+
+
+async def test_a_reported_text_is_repeated_only_in_private(world: World) -> None:
+    telegram = world.telegram
+    async with world.bot("telegram"):
+        reply = await telegram.ask("/joke cats")
+        telegram.fail("sendMessage", 403, description="Forbidden: bot can't initiate conversation")
+        await telegram.press(reply, "Report")
+        public = [await telegram.answer_to(0), await telegram.ask("/admin reports", ADMIN)]
+    assert "cats" in telegram.called("sendMessage")[1]["text"]  # tried on the admin
+    for message in public:
+        assert f"https://t.me/c/1/{reply['message_id']}" in message["text"]
+        assert "cats" not in message["text"]
+
+
+async def test_blocking_by_a_reply_to_a_forward_blocks_whoever_forwarded_it(world: World) -> None:
+    origin = {"type": "user", "date": 1, "sender_user": person(5)}
+    spam = world.telegram.message("hi", 9, forward_origin=origin)
+    async with world.bot("telegram"):
+        answer = await world.telegram.ask("/admin block-user", ADMIN, reply_to_message=spam)
+    assert "User 9 is now blocked" in answer["text"]
+
+
+async def test_someone_the_operator_blocks_can_take_a_reaction_back(world: World) -> None:
+    async with world.bot("telegram"):
+        reply = await world.telegram.ask("/joke")
+        world.telegram.react(reply, "👎")
+        await world.expect_votes((8, -1))
+    async with world.bot("telegram", telegram={"blocked_users": [8]}):
+        world.telegram.react(reply)
+        await world.expect_votes()
+
+
+async def test_satirizing_our_own_joke_keeps_its_source_and_its_spoiler(world: World) -> None:
+    telegram = world.telegram
+    async with world.bot("telegram"):
+        for command, answer in (("/joke", "Satire"), ("/joke --spoiler", "hidden punchline")):
+            joke = await telegram.ask(command)
+            await world.expect("SELECT count(*) FROM replies WHERE message IS NULL", (0,))
+            assert answer in (await telegram.ask("/satirize", reply_to_message=joke))["text"]
+    assert world.rows("SELECT source FROM replies WHERE kind = 'satire'") == [("ours",)]
 
 
 async def test_a_chat_that_the_bot_left_is_deleted_in_time(world: World) -> None:
