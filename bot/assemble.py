@@ -12,7 +12,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from bot.settings import Settings
-from core.chat.values import TERMINAL
+from core.chat.values import TERMINAL, Place
 from core.errors import UsageError
 from core.requests import Taste
 from core.store.file import StoreError
@@ -36,9 +36,9 @@ class Parts:
     service: "ChatService"
     tuner: "Tuner"
 
-    async def expire(self) -> None:
+    async def expire(self, only: Place | None = None) -> None:
         try:
-            await self.store.replies.expire(self.settings.storage.keep_unvoted_days * 86_400)
+            await self.store.replies.expire(self.settings.storage.keep_unvoted_days * 86_400, only)
         except StoreError as error:
             log.error("Old replies were not deleted. %s", error)
 
@@ -102,7 +102,9 @@ def platform_adapters(settings: Settings, service: "ChatService") -> list["Adapt
 
 def require_nats() -> None:
     if not importlib.util.find_spec("nats"):
-        raise UsageError("nats.url needs the nats extra; run: pip install 'wittiest[nats]'")
+        raise UsageError(
+            'nats.url needs the nats extra: run pip install ".[nats]" in the checkout.'
+        )
 
 
 async def terminal_taste(settings: Settings, model_version: str) -> Taste | None:

@@ -10,6 +10,7 @@ from adapters.terminal import Terminal
 from bot.assemble import assemble
 from bot.settings import Settings
 from bot.supervise import running, watch
+from core.chat.values import TERMINAL
 
 
 async def converse(settings: Settings, stop: asyncio.Event, as_json: bool) -> None:
@@ -20,7 +21,7 @@ async def converse(settings: Settings, stop: asyncio.Event, as_json: bool) -> No
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # not every terminal has emoji
     async with assemble(settings) as parts:
-        await parts.expire()
+        await parts.expire(TERMINAL)  # the rest goes by the running bot's settings
         if interactive:
             click.echo("Type a headline, /joke or /help. /quit leaves.", err=True)
         terminal = Terminal(parts.service, sys.stdout, as_json)

@@ -11,10 +11,6 @@ from core.inference.sentences import embed
 from core.requests import Request, Result
 from core.settings import EngineSettings
 
-# Enough requests at once to fill a batch. More would only make each of them slower.
-CPU_SLOTS = 4
-GPU_SLOTS = 64
-
 
 class LocalBackend:
     def __init__(self, engine: LocalEngine) -> None:
@@ -27,7 +23,7 @@ class LocalBackend:
         return Status(
             version=self._engine.version,
             workers=int(self._is_warm()),
-            slots=CPU_SLOTS if queue.holder.hardware.device.type == "cpu" else GPU_SLOTS,
+            slots=queue.holder.hardware.slots,
             depth=queue.depth,
             batches=queue.stats.batches,
             items=queue.stats.items,

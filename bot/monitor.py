@@ -35,7 +35,7 @@ async def monitor(
 
     async def metrics(_: web.Request) -> web.Response:
         if not importlib.util.find_spec("prometheus_client"):
-            return web.Response(status=501, text="Run: pip install 'wittiest[metrics]'\n")
+            return web.Response(status=501, text='Run pip install ".[metrics]" in the checkout.\n')
         from prometheus_client import REGISTRY, generate_latest
 
         body = generate_latest(REGISTRY) + generate_latest(_Collector(backend, service))

@@ -24,6 +24,8 @@ async def serve(settings: Settings, stop: asyncio.Event) -> None:
             "telegram.token in config.toml. `wittiest chat` needs none."
         )
     async with assemble(settings) as parts:
+        # Only here: another command may have other settings and the same database.
+        await parts.store.votes.remap()
         adapters = platform_adapters(settings, parts.service)
         async with (
             monitor(
@@ -60,7 +62,7 @@ async def _platforms(adapters: list[Adapter]) -> None:
 async def _models(parts: Parts) -> None:
     try:
         await parts.backend.ready()
-        log.info("The models are ready (version %s)", parts.backend.status.version)
+        log.info("The models are ready (version %s)", parts.backend.status.version or "mixed")
     except NoWorkerError as error:  # one may come later
         log.warning("%s", error)
     await watch(parts.backend, parts.settings.limits.stuck_seconds)
@@ -79,9 +81,15 @@ async def _tuning(parts: Parts) -> None:
         await asyncio.sleep(pause)
         pause = tuning.every_hours * 3600
         try:
-            for outcome in await parts.tuner.run(changed_only=True) if tuning.automatic else ():
-                if outcome.layer or outcome.dropped:
+            if not tuning.automatic:
+                for community in await parts.tuner.drop_withdrawn():
+                    log.info("Tuning: %s loses its taste, as its votes have changed.", community)
+                continue
+            for outcome in await parts.tuner.run(changed_only=True):
+                if outcome.error:
+                    log.error("Tuning: %s", outcome.sentence)
+                elif outcome.layer or outcome.dropped:
                     log.info("Tuning: %s", outcome.sentence)
         except Exception as error:  # which must not stop the bot
             expected = isinstance(error, WittiestError)
-            log.error("Tuning failed and changed nothing: %s", error, exc_info=not expected)
+            log.error("Tuning failed: %s", error, exc_info=not expected)

@@ -47,6 +47,8 @@ async def _tune(settings: "Settings", community: str | None, as_json: bool) -> N
         click.echo(outcome.sentence)
         for name, words in learned.items():
             click.echo(f"  {name}: {' · '.join(words)}")
+    if errors := [outcome.error for outcome in outcomes if outcome.error]:
+        raise errors[-1]
 
 
 async def _roll_back(settings: "Settings", community: str | None, as_json: bool) -> None:

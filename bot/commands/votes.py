@@ -23,6 +23,7 @@ _USES = {
     "author_not_opted_in": "the quoted author has not opted in (Telegram)",
     "not_delivered": "the reply's delivery was not confirmed",
 }
+_force_option = click.option("--force", is_flag=True, help="Replace FILE if it exists.")
 
 
 @click.group()
@@ -69,19 +70,21 @@ def stats(config: Path | None, as_json: bool) -> None:
     show_default=True,
     help="Each reply's totals, prompt/chosen/rejected pairs, or both.",
 )
+@_force_option
 @config_option
-def export(file: Path, form: str | None, rows: "Rows", config: Path | None) -> None:
+def export(file: Path, form: str | None, rows: "Rows", force: bool, config: Path | None) -> None:
     """Write the votes that may be trained on to FILE (- is standard output)."""
     from bot.settings import load_settings
     from core.feedback.export import export_rows, write_csv, write_jsonl
     from core.store.file import snapshot
-    from core.store.output import replacing
+    from core.store.output import replacing, require
 
     settings, piped = load_settings(config), str(file) == "-"
     form = form or ("jsonl" if piped else _FORMATS.get(file.suffix.lower()))
     if form is None:
         raise UsageError(f"End the name of {file} in .jsonl or .csv, or give --format.")
     write = write_csv if form == "csv" else write_jsonl
+    require(settings.storage.path)
     with snapshot(settings.storage.path) as db:
         found = export_rows(db, settings.discord.training_permitted, rows)
         if piped:
@@ -89,7 +92,7 @@ def export(file: Path, form: str | None, rows: "Rows", config: Path | None) -> N
                 count = write(found, out)
         else:
             with (
-                replacing(file, settings.storage.path) as draft,
+                replacing(file, settings.storage.path, force) as draft,
                 draft.open("w", encoding="utf-8", newline="") as out,
             ):
                 count = write(found, out)
@@ -99,7 +102,7 @@ def export(file: Path, form: str | None, rows: "Rows", config: Path | None) -> N
 
 @click.command()
 @click.argument("file", type=click.Path(path_type=Path))
-@click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+@_force_option
 @config_option
 def backup(file: Path, force: bool, config: Path | None) -> None:
     """Copy the database to FILE, safely, even while the bot runs."""

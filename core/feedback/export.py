@@ -2,6 +2,7 @@
 
 import csv
 import json
+import re
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
@@ -27,7 +28,8 @@ _PROMPTS = {
     ("joke", True): "Tell a joke.",
     ("joke", False): "Write the funny part of a joke.",
 }
-_FORMULA_STARTS = tuple("=+-@＝＋－＠")
+# A spreadsheet that splits at semicolons or tabs sees cells, and lines, begin inside our quotes.
+_FORMULA = re.compile(r'(?:^|(?<=[;\t\r\n]))(?=[\s"]*[-=+@＝＋－＠])')
 
 
 def export_rows(db: sqlite3.Connection, permitted: bool, rows: Rows = "all") -> Iterator[Row]:
@@ -68,8 +70,7 @@ def write_csv(rows: Iterable[Row], file: TextIO) -> int:
 
 def _inert(value: Any) -> Any:
     """A spreadsheet would run text that starts like a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
-    return f"'{value}" if risky else value
+    return _FORMULA.sub("'", value) if isinstance(value, str) else value
 
 
 def _about(opinion: Opinion) -> Row:

@@ -83,11 +83,11 @@ def opinions(
 
 
 def _shares(counts: Counter[str], votes: Counter[str]) -> dict[str, float]:
-    """What each of a person's signals counts for. Someone who votes alone needs no cap."""
-    runners_up = [count for _, count in (votes or counts).most_common(RUNNERS_UP + 1)[1:]]
-    if not runners_up:
+    """What each of a person's signals counts for. Someone who is alone needs no cap."""
+    if len(counts.keys() | votes.keys()) <= 1:
         return dict.fromkeys(counts, 1.0)
-    cap = max(CAP_FLOOR, CAP_FACTOR * sum(runners_up) / len(runners_up))
+    runners_up = [count for _, count in (votes or counts).most_common(RUNNERS_UP + 1)[1:]]
+    cap = max(CAP_FLOOR, CAP_FACTOR * sum(runners_up) / max(1, len(runners_up)))
     return {user: min(1.0, cap / count) for user, count in counts.items()}
 
 

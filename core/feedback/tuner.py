@@ -10,7 +10,7 @@ from typing import Literal
 import numpy as np
 
 from core.backend import Backend
-from core.errors import UsageError
+from core.errors import BusyError, DeadlineError, ModelError, UsageError, WittiestError
 from core.feedback.fit import FOLDS, MAX_CHANCE, Examples, Fit, accuracy, fit
 from core.feedback.layer import Layer
 from core.feedback.preferences import CAP_FLOOR, Opinion, opinions
@@ -19,6 +19,7 @@ from core.feedback.taste import Floats, layer_bonus
 from core.requests import Taste
 from core.store.file import snapshot
 from core.store.store import Store
+from core.store.tastes import BASIS
 
 MIN_VOTES = int(2 * CAP_FLOOR)
 MIN_NEW_VOTES = 20  # to compare a new layer with the one in force
@@ -27,7 +28,9 @@ SILENCES = 2000
 EMBED_CHUNK = 64  # texts at a time, so that people's requests get their turn in between
 WORDS_SHOWN = 8
 
-Verdict = Literal["switched", "too_few", "nothing_new", "chance", "not_better", "unreadable"]
+Verdict = Literal[
+    "switched", "too_few", "nothing_new", "chance", "not_better", "unreadable", "failed"
+]
 _VERDICTS: dict[Verdict, str] = {
     "switched": "Switched to the new taste.",
     "too_few": f"Too few: tuning needs {MIN_VOTES}, so {{needed}} more.",
@@ -35,6 +38,7 @@ _VERDICTS: dict[Verdict, str] = {
     "chance": "Not switched: the votes show no taste beyond chance.",
     "not_better": "Not switched: the new taste is no better.",
     "unreadable": "Not switched: trial headlines lost readability or variety.",
+    "failed": "Not tuned: {error}",
 }
 
 
@@ -48,13 +52,16 @@ class Outcome:
     after: float | None = None
     layer: Layer | None = None
     dropped: bool = False  # the old layer went, as it may hold what has been withdrawn
+    error: WittiestError | None = None
 
     @property
     def sentence(self) -> str:
-        parts = [f"{self.community}: {self.votes} usable votes."]
+        parts = [f"{self.community}:"]
+        if not self.error:
+            parts.append(f"{self.votes} usable votes.")
         if self.before is not None and self.after is not None:
             parts.append(f"Held-out accuracy {self.before:.1%} before, {self.after:.1%} after.")
-        parts.append(_VERDICTS[self.verdict].format(needed=self.needed))
+        parts.append(_VERDICTS[self.verdict].format(needed=self.needed, error=self.error))
         if self.dropped:
             parts.append("The old taste is dropped: the models or its votes have changed.")
         return " ".join(parts)
@@ -75,27 +82,46 @@ class Tuner:
         self._permitted = discord_permitted
 
     async def run(self, only: str | None = None, *, changed_only: bool = False) -> list[Outcome]:
-        """Nothing is written until the end, and then all at once."""
+        """Once withdrawn layers are gone, nothing is written until the end, and then all at once.
+        A community that fails is left for the next run."""
+        withdrawn = await self.drop_withdrawn(only)
         communities = await asyncio.to_thread(self._communities)
         if only and not (communities := [found for found in communities if found.id == only]):
             raise UsageError(f"There is no community {only}; /admin status shows a chat's name.")
         probe, outcomes, states = Probe(self._backend), [], {}
+        changes: dict[str, Layer | None] = {}
         for community in communities:
             current = await self._store.tastes.current(community.id)
-            outdated = current and not await self._still_valid(current, community)
-            if changed_only and community.state == community.tuned_state and not outdated:
-                continue
-            outcome = await self._tune(community, None if outdated else current, probe)
-            outcomes.append(replace(outcome, dropped=bool(outdated) and not outcome.layer))
-            states[community.id] = community.state
-        changes = {o.community: o.layer for o in outcomes if o.layer or o.dropped}
+            lost = community.id in withdrawn and not current
+            try:
+                if current and not await self._still_valid(current, community):
+                    changes[community.id], current, lost = None, None, True
+                if changed_only and community.state == community.tuned_state and not lost:
+                    continue
+                outcome = await self._tune(community, current, probe)
+            except WittiestError as error:
+                outcome = Outcome(community.id, "failed", 0, error=error)
+            outcomes.append(replace(outcome, dropped=lost and not outcome.layer))
+            states[community.id] = "" if outcome.error else community.state
+            if outcome.layer:
+                changes[community.id] = outcome.layer
+            if outcome.error and not isinstance(outcome.error, BusyError | DeadlineError):
+                break  # the rest would fail in the same way
         await self._store.tastes.save(changes, states)
         return outcomes
 
-    async def _still_valid(self, layer: Layer, community: _Community) -> bool:
+    async def drop_withdrawn(self, only: str | None = None) -> set[str]:
+        """It needs no model, so nothing that goes wrong with one can delay it."""
+        return await self._store.tastes.drop_withdrawn(self._permitted, only)
+
+    async def _version(self) -> str:
         await self._backend.ready()
-        version = self._backend.status.version
-        return layer.basis == community.basis and layer.taste.model_version == version
+        if not (version := self._backend.status.version):
+            raise ModelError("The workers have different models; give them all the same.")
+        return version
+
+    async def _still_valid(self, layer: Layer, community: _Community) -> bool:
+        return layer.basis == community.basis and layer.taste.model_version == await self._version()
 
     async def _tune(self, community: _Community, current: Layer | None, probe: Probe) -> Outcome:
         found = await asyncio.to_thread(self._opinions, community.id)
@@ -108,9 +134,10 @@ class Tuner:
         new_votes = _votes([opinion for opinion in found if opinion.reply > seen_up_to])
         if new_votes < MIN_NEW_VOTES:
             return replace(outcome, verdict="nothing_new", needed=MIN_NEW_VOTES - new_votes)
-        await self._backend.ready()
-        version = self._backend.status.version
+        version = await self._version()
         examples = await self._examples(found)
+        if await self._version() != version:
+            raise ModelError("The workers' models changed meanwhile; tune again.")
         fitted = await asyncio.to_thread(fit, examples)
         newer = np.array([opinion.reply > seen_up_to for opinion in found])
         before = accuracy(examples, _bonus(examples, current), newer)
@@ -141,17 +168,17 @@ class Tuner:
     def _communities(self) -> list[_Community]:
         with snapshot(self._store.database.path) as db:
             rows = db.execute(
-                "SELECT id, erasures, tuned_state,"
+                f"SELECT id, {BASIS}, tuned_state,"
                 " (SELECT count(*) FROM consents WHERE community = communities.id),"
                 " (SELECT total(up) || '/' || total(down) FROM replies"
                 "  WHERE community = communities.id)"
-                " FROM communities WHERE left_at IS NULL ORDER BY id"
+                " FROM communities WHERE left_at IS NULL ORDER BY id",
+                {"permitted": self._permitted},
             ).fetchall()
-        found = []
-        for name, erasures, tuned_state, consents, tally in rows:
-            basis = f"{erasures}/{self._permitted and name.startswith('discord:')}"
-            found.append(_Community(name, basis, f"{basis}/{consents}/{tally}", tuned_state))
-        return found
+        return [
+            _Community(name, basis, f"{basis}/{consents}/{tally}", tuned_state)
+            for name, basis, tuned_state, consents, tally in rows
+        ]
 
     def _opinions(self, community: str) -> list[Opinion]:
         with snapshot(self._store.database.path) as db:

@@ -38,7 +38,9 @@ class RemoteBackend:
             return Status()
         added = ("workers", "slots", "depth", "batches", "items", "model_seconds")
         totals = {name: sum(getattr(status, name) for status in alive) for name in added}
-        return Status(version=alive[-1].version, **totals)
+        # Any worker may answer, so while they differ, as in an upgrade, there is no one version.
+        versions = {status.version for status in alive}
+        return Status(version=versions.pop() if len(versions) == 1 else "", **totals)
 
     async def ready(self) -> None:
         while not self.status.workers:

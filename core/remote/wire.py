@@ -29,7 +29,8 @@ class Vectors(Value):
 
     @classmethod
     def pack(cls, vectors: Floats) -> "Vectors":
-        return cls(rows=len(vectors), data=base64.b64encode(vectors.astype("<f4")).decode())
+        data = base64.b64encode(vectors.astype("<f4").tobytes())
+        return cls(rows=len(vectors), data=data.decode())
 
     def unpack(self) -> Floats:
         return np.frombuffer(base64.b64decode(self.data), "<f4").reshape(self.rows, -1)

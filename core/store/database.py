@@ -3,7 +3,7 @@
 import asyncio
 import sqlite3
 from collections.abc import AsyncIterator, Mapping, Sequence
-from contextlib import AsyncExitStack, asynccontextmanager
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -80,9 +80,10 @@ class Database:
             yield db
 
     async def scrub(self) -> None:
-        """Empties the write-ahead log, which holds deleted rows, unless someone is reading it."""
+        """Empties the write-ahead log, which holds deleted rows. If someone is reading it or the
+        disk is full, that is left to the next call."""
         async with self.turn():
-            with explained(self.path):
+            with suppress(StoreError), explained(self.path):
                 try:
                     await self._writer.executescript(
                         "PRAGMA busy_timeout = 100; PRAGMA wal_checkpoint(TRUNCATE)"

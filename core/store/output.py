@@ -12,7 +12,7 @@ from core.store.file import StoreError, snapshot
 
 
 @contextmanager
-def replacing(target: Path, database: Path, overwrite: bool = True) -> Iterator[Path]:
+def replacing(target: Path, database: Path, overwrite: bool) -> Iterator[Path]:
     """A private file to fill, which takes the place of `target` once the block succeeds."""
     target = target.resolve()
     if str(target) in (f"{database.resolve()}{suffix}" for suffix in ("", "-wal", "-shm")):
@@ -31,9 +31,13 @@ def replacing(target: Path, database: Path, overwrite: bool = True) -> Iterator[
         raise UsageError(f"Cannot write {target}: {error.strerror}.") from error
 
 
-def back_up(database: Path, target: Path, overwrite: bool) -> None:
+def require(database: Path) -> None:
     if not os.access(database, os.F_OK):
-        raise StoreError(f"There is no database at {database} yet, so nothing to back up.")
+        raise StoreError(f"There is no database at {database} yet; check storage.path.")
+
+
+def back_up(database: Path, target: Path, overwrite: bool) -> None:
+    require(database)
     with (
         snapshot(database) as source,
         replacing(target, database, overwrite) as draft,

@@ -136,22 +136,25 @@ class Replies:
         async with self._database.write() as db:
             await db.execute("DELETE FROM flags WHERE reply = ? AND kind = 'report'", (reply.id,))
 
-    async def expire(self, keep_seconds: float) -> None:
+    async def expire(self, keep_seconds: float, only: Place | None = None) -> None:
         """Drops unvoted and undelivered replies, and communities that the bot has left."""
-        cutoff = time.time() - keep_seconds
+        cutoff, pattern = time.time() - keep_seconds, only.community if only else "*"
         async with self._database.write() as db:
-            await db.execute("DELETE FROM communities WHERE left_at < ?", (cutoff,))
-            lost = "message IS NULL AND up + down = 0 AND created_at < ?"
-            await _discard(db, lost, time.time() - UNDELIVERED_SECONDS)
+            await db.execute(
+                "DELETE FROM communities WHERE left_at < ? AND +id GLOB ?", (cutoff, pattern)
+            )
+            lost = "message IS NULL AND up + down = 0 AND created_at < ? AND +community GLOB ?"
+            await _discard(db, lost, time.time() - UNDELIVERED_SECONDS, pattern)
         deleted = EXPIRY_BATCH
         while deleted == EXPIRY_BATCH:
             async with self._database.write() as db:
                 cursor = await db.execute(
-                    "DELETE FROM replies WHERE id IN (SELECT id FROM replies"
-                    " WHERE up + down = 0 AND created_at < ? AND message NOT NULL LIMIT ?)",
-                    (cutoff, EXPIRY_BATCH),
+                    "DELETE FROM replies WHERE id IN (SELECT id FROM replies WHERE up + down = 0"
+                    " AND created_at < ? AND message NOT NULL AND +community GLOB ? LIMIT ?)",
+                    (cutoff, pattern, EXPIRY_BATCH),
                 )
                 deleted = cursor.rowcount
+        await self._database.scrub()
 
     async def _find(self, where: str, *parameters: Any) -> list[Reply]:
         rows = await self._database.read(

@@ -26,6 +26,4 @@ class Store:
 @asynccontextmanager
 async def open_store(path: Path, meanings: ReactionSettings) -> AsyncIterator[Store]:
     async with Database.open(path) as database:
-        store = Store(database, meanings)
-        await store.votes.remap()
-        yield store
+        yield Store(database, meanings)

@@ -9,6 +9,8 @@ from core.store.file import snapshot
 
 KEPT = 5
 
+# SQL for a `Layer.basis`, from a row of `communities`. It needs `:permitted`.
+BASIS = "erasures || '/' || (:permitted AND id LIKE 'discord:%')"
 _CURRENT = "SELECT layer FROM tastes WHERE community = ? ORDER BY run DESC LIMIT 1"
 
 
@@ -45,6 +47,18 @@ class Tastes:
                 "UPDATE communities SET tuned_state = ? WHERE id = ?",
                 [(state, community) for community, state in states.items()],
             )
+
+    async def drop_withdrawn(self, permitted: bool, only: str | None) -> set[str]:
+        """Deletes every layer, in force or kept, that may have learned from what has since been
+        withdrawn. Says which communities had one."""
+        async with self._database.write() as db:
+            dropped = await db.execute_fetchall(
+                "DELETE FROM tastes WHERE (:only IS NULL OR community = :only)"
+                " AND json_extract(layer, '$.basis')"
+                f" != (SELECT {BASIS} FROM communities WHERE id = community) RETURNING community",
+                {"permitted": permitted, "only": only},
+            )
+        return {name for (name,) in dropped}
 
     async def roll_back(self, community: str | None) -> list[str]:
         """Undoes the last run that switched anything, or one community's last switch."""

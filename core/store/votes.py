@@ -62,55 +62,65 @@ class Votes:
             )
 
     async def react(self, place: Place, event: Reacted) -> int | None:
-        """The id of the reply, if the message is one of ours and the person is not blocked."""
+        """The id of the reply, if the message is one of ours. A blocked person can only take
+        reactions back."""
         async with self._database.turn():
             found = await self._database.read(
                 "SELECT id FROM replies WHERE platform = ? AND message = ?",
                 (event.address.platform, event.address.key),
             )
-            if event.change in ("add", "set") and event.user in await self._blocked(place):
+            blocked = event.change in ("add", "set") and event.user in await self._blocked(place)
+            if blocked and (event.change == "add" or not found):
                 return None
             if not found:
                 self._early.append(event)
                 return None
             reply: int = found[0][0]
             async with self._database.transaction() as db:
-                await self._apply(db, reply, event)
+                await self._apply(db, reply, event, may_add=not blocked)
         return reply
 
     async def replace(
         self, reply: Reply, address: Address, marks: Mapping[int, list[Mark]]
     ) -> None:
-        """Makes a reply's stored reactions exactly these, by user."""
+        """Makes a reply's stored reactions exactly these, by user. A forgotten person's emoji stay
+        on the message and we no longer know whose they are, so such a reply gains none."""
         async with self._database.write() as db:
-            if not await db.execute_fetchall("SELECT 1 FROM replies WHERE id = ?", (reply.id,)):
+            found = await db.execute_fetchall(
+                "SELECT marks > (SELECT count(*) FROM reactions WHERE reply = replies.id"
+                " AND emoji != ?) FROM replies WHERE id = ?",
+                (BUTTON, reply.id),
+            )
+            if not found:
                 return
+            [[forgotten]], blocked = found, await self._blocked(reply.place)
             stored = await db.execute_fetchall(
                 "SELECT DISTINCT user FROM reactions WHERE reply = ?", (reply.id,)
             )
             users = {int(person.partition(":")[2]) for (person,) in stored} | set(marks)
-            for user in users - await self._blocked(reply.place):
+            for user in users:
                 event = Reacted(address, "set", tuple(marks.get(user, ())), user)
-                await self._apply(db, reply.id, event)
+                await self._apply(db, reply.id, event, may_add=not (forgotten or user in blocked))
 
     async def _blocked(self, place: Place) -> frozenset[int]:
         return (await Communities(self._database).rules(place)).blocked_users
 
-    async def _apply(self, db: Connection, reply: int, event: Reacted) -> None:
-        person = f"{event.address.platform}:{event.user}"
+    async def _apply(
+        self, db: Connection, reply: int, event: Reacted, may_add: bool = True
+    ) -> None:
+        person, gained = f"{event.address.platform}:{event.user}", 0
         if event.change != "add":
-            everyone = event.change == "clear"
+            whose = "" if event.change == "clear" else " AND user = :person"
             held = await db.execute_fetchall(
                 "SELECT id, emoji, burst FROM reactions"
-                " WHERE reply = ? AND emoji != ? AND (? OR user = ?)",
-                (reply, BUTTON, everyone, person),
+                f" WHERE reply = :reply AND emoji != :button{whose}",
+                {"reply": reply, "button": BUTTON, "person": person},
             )
-            await db.executemany(
-                "DELETE FROM reactions WHERE id = ?",
-                [(id_,) for id_, emoji, burst in held if _ends(event, Mark(emoji, bool(burst)))],
-            )
-        if event.change in ("add", "set"):
-            await db.executemany(
+            ended = [(id_,) for id_, emoji, burst in held if _ends(event, Mark(emoji, bool(burst)))]
+            await db.executemany("DELETE FROM reactions WHERE id = ?", ended)
+            gained -= len(ended)
+        if may_add and event.change in ("add", "set"):
+            cursor = await db.executemany(
                 "INSERT INTO reactions (reply, user, emoji, burst, value) VALUES (?, ?, ?, ?, ?)"
                 " ON CONFLICT DO NOTHING",
                 [
@@ -118,6 +128,9 @@ class Votes:
                     for mark in event.marks
                 ],
             )
+            gained += cursor.rowcount
+        if gained:
+            await db.execute("UPDATE replies SET marks = marks + ? WHERE id = ?", (gained, reply))
 
 
 def _ends(event: Reacted, mark: Mark) -> bool:

@@ -99,25 +99,41 @@ async def test_backup_and_export_work_while_the_bot_runs_and_spare_other_files(
     async with world.bot("telegram"):
         config = world.folder / "config.toml"
         await world.telegram.ask("/optin")
-        reply = await world.telegram.ask('/satirize =HYPERLINK("x"), café says')
+        reply = await world.telegram.ask('/satirize =HYPERLINK("x"), café;=1+1; says')
         await world.telegram.press(reply, "👍", 7)
         await wittiest(config, "backup", copy)
         assert "--force" in await wittiest(config, "backup", copy, status=2)
         refusal = await wittiest(
             config, "votes", "export", world.database, "--format=csv", status=2
         )
-        await wittiest(config, "votes", "export", sheet)
+        sheet.write_text("mine")
+        assert "--force" in await wittiest(config, "votes", "export", sheet, status=2)
+        assert sheet.read_text() == "mine"
+        await wittiest(config, "votes", "export", sheet, "--force")
     assert "own database" in refusal
     with closing(sqlite3.connect(copy)) as db:
         assert db.execute("SELECT up FROM replies").fetchall() == [(1,)]
     assert {stat.S_IMODE(path.stat().st_mode) for path in (copy, sheet)} == {0o600}
     (row,) = csv.DictReader(sheet.read_text("utf-8-sig").splitlines())
-    assert (row["input"], row["up"]) == ('\'=HYPERLINK("x"), café says', "1")
+    assert (row["input"], row["up"]) == ("'=HYPERLINK(\"x\"), café;'=1+1; says", "1")
+
+
+async def test_commands_with_other_settings_spare_the_bot_s_votes_and_replies(world: World) -> None:
+    async with world.bot("telegram", reactions={"up": ["🔥"]}, storage={"keep_unvoted_days": 90}):
+        await world.telegram.ask("/joke")
+        world.telegram.react(await world.telegram.ask("/joke"), "🔥", user=8)
+        await world.expect_votes((8, 1))
+    await wittiest(world.config(), "chat", given="/joke")
+    world.rows("UPDATE replies SET created_at = created_at - 60 * 86400")
+    await wittiest(world.config(), "tune")
+    await wittiest(world.config(), "chat")
+    assert world.rows("SELECT id, up FROM replies ORDER BY id") == [(1, 0), (2, 1)]
 
 
 async def test_reading_commands_create_no_database(world: World) -> None:
     config = world.config()
     assert "In all: 0 replies" in await wittiest(config, "votes", "stats")
+    assert "no database" in await wittiest(config, "votes", "export", "-", status=1)
     assert await terminal_taste(world.settings(), "v1") is None
     assert not world.database.exists()
 

@@ -9,6 +9,7 @@ import pytest
 
 from bot.assemble import Parts, assemble, terminal_taste
 from core.chat.values import TERMINAL, Action, Command, JokeOrder, Place, Press, SatireOrder
+from core.errors import BusyError
 from core.feedback.export import export_rows
 from core.feedback.stats import count
 from core.requests import Declined, Reason
@@ -156,6 +157,16 @@ async def test_one_account_voting_a_thousand_times_does_not_outweigh_ten(parts: 
     assert all(word.startswith("pie") for word in outcome.layer.likes)
 
 
+async def test_a_guest_s_another_does_not_outweigh_the_only_voter(parts: Parts) -> None:
+    crowd = Crowd(parts.service, DISCORD)
+    await crowd.teach(HEADLINES[:30], likes("pie"), voters=[1])
+    reply = await crowd.ask(JokeOrder(), 2)
+    for _ in range(150):
+        reply = (await crowd.do(Press(Action.ANOTHER, reply.id), 2)).reply
+    weights = [row["weight"] for row in exported(parts) if row["row"] == "reply"]
+    assert sum(weights) == pytest.approx(30 + 25 / 4, abs=0.01)
+
+
 @pytest.fixture
 async def taught(parts: Parts) -> Crowd:
     crowd = Crowd(parts.service, TELEGRAM)
@@ -219,7 +230,33 @@ async def test_the_forgotten_leave_exports_and_the_taste_at_the_next_run(
         await taught.do(Command("forget"), user)
     (outcome,) = await parts.tuner.run(changed_only=True)
     assert (exported(parts), outcome.dropped) == ([], True)
-    assert await parts.store.tastes.current(TELEGRAM.community) is None
+    assert await parts.store.tastes.roll_back(None) == []
+
+
+async def test_a_withdrawn_taste_goes_even_if_tuning_is_off(
+    parts: Parts, taught: Crowd, world: World
+) -> None:
+    assert (await parts.tuner.run())[0].layer
+    await taught.do(Command("forget"), 1)
+    async with world.bot("telegram", tuning={"every_hours": 1e-5, "automatic": False}):
+        await world.expect("SELECT count(*) FROM tastes", (0,))
+
+
+async def test_a_community_that_fails_costs_the_others_nothing_and_is_tried_again(
+    parts: Parts, taught: Crowd, world: World, monkeypatch
+) -> None:
+    await Crowd(parts.service, DISCORD).teach(HEADLINES[:200], likes("cat"))
+    embed = world.models.embed
+
+    async def busy_once(texts):
+        monkeypatch.setattr(world.models, "embed", embed)
+        raise BusyError("No room.")
+
+    monkeypatch.setattr(world.models, "embed", busy_once)
+    failed, switched = await parts.tuner.run(changed_only=True)
+    assert (failed.sentence, switched.verdict) == ("discord:20: Not tuned: No room.", "switched")
+    (again,) = await parts.tuner.run(changed_only=True)
+    assert (again.community, again.verdict) == ("discord:20", "switched")
 
 
 async def test_the_running_bot_tunes_by_itself(taught: Crowd, world: World) -> None:

@@ -10,13 +10,15 @@ import httpx
 import numpy as np
 import pytest
 
-from bot.assemble import open_backend
+from bot.assemble import assemble, open_backend
 from bot.work import work
+from core.chat.values import TERMINAL
 from core.errors import DeadlineError
 from core.remote.errors import NoWorkerError
 from core.requests import JokeRequest
+from tests.doubles.crowd import Crowd
 from tests.doubles.loopback import free_port, until
-from tests.doubles.models import vector
+from tests.doubles.models import WordSwap, vector
 from tests.doubles.processes import NATS_SERVER, SMALL, nats_server, process
 from tests.doubles.world import World
 
@@ -85,6 +87,22 @@ async def test_a_killed_worker_s_request_is_answered_once_by_another(
                 doomed.send_signal(signal.SIGKILL)
                 assert "What do you call" in (await world.telegram.answer_to(asked))["text"]
     assert len(world.telegram.sent) == len(world.models.requests) == 1
+
+
+async def test_tuning_waits_while_the_workers_have_different_models(
+    world: World, port: int, nats: dict, monkeypatch
+) -> None:
+    settings = world.settings(nats=nats, limits={"chat_per_minute": 1000})
+    async with nats_server(port, world.folder), worker(world, nats), assemble(settings) as parts:
+        await until(lambda: parts.backend.status.workers)
+        headlines = [f"Story {number} ends" for number in range(60)]
+        await Crowd(parts.service, TERMINAL).teach(headlines, lambda reply: reply.id % 2 == 0)
+        monkeypatch.setattr("bot.assemble.open_models", WordSwap(version="v2").open)
+        async with worker(world, nats):
+            await until(lambda: parts.backend.status.workers == 2)
+            (outcome,) = await parts.tuner.run()
+    assert "different models" in outcome.sentence
+    assert not world.models.embedded
 
 
 async def job_is_taken(remote) -> bool:

@@ -27,6 +27,7 @@ CREATE TABLE replies (
     created_at REAL NOT NULL,
     up INTEGER NOT NULL DEFAULT 0,
     down INTEGER NOT NULL DEFAULT 0,
+    marks INTEGER NOT NULL DEFAULT 0,  -- emoji on the message, those of forgotten people included
     UNIQUE (platform, message)
 );
 CREATE INDEX replies_by_community ON replies (community);
