@@ -68,7 +68,8 @@ def main() -> None:
 @click.argument("folder", type=Path)
 @click.argument("comparisons", nargs=-1, required=True)
 @click.option("--most", default=300, help="Pairs a comparison.")
-def pairs(folder: Path, comparisons: tuple[str, ...], most: int) -> None:
+@click.option("--bare", is_flag=True, help="Hide the input, as when only one joke is on its topic.")
+def pairs(folder: Path, comparisons: tuple[str, ...], most: int, bare: bool) -> None:
     items = []
     for comparison in comparisons:
         ours, theirs = map(Path, comparison.split(":"))
@@ -83,7 +84,7 @@ def pairs(folder: Path, comparisons: tuple[str, ...], most: int) -> None:
         first = rng.randrange(2)
         key.append([name, "AB"[first], "BA"[first]])
         for sheet, place in zip(sheets, (first, 1 - first), strict=True):
-            sheet.append(f"({given})\n  A: {both[place]}\n  B: {both[1 - place]}")
+            sheet.append(f"({'' if bare else given})\n  A: {both[place]}\n  B: {both[1 - place]}")
     _write(folder, PAIR_TASK, sheets, key)
 
 

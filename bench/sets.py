@@ -58,6 +58,13 @@ def main(data: Path, out: Path, split: str) -> None:
     _write(out, "crowd-better", ((better.headline, better.text) for better, _ in ordered))
     _write(out, "crowd-worse", ((worse.headline, worse.text) for _, worse in ordered))
 
+    jokes = json.loads(read_text(data / "official-joke-api/index.json"))
+    human = [f"{joke['setup']} {joke['punchline']}" for joke in jokes]
+    human += [text for (text,) in corpora.table(data / "short-jokes/reddit-cleanjokes.csv", "Joke")]
+    topics = read_text(OWN_DATA / f"evaluation/{split}-large-puns.jsonl").splitlines()
+    inputs = [json.loads(line)["input"] for line in topics]
+    _write(out, "human-jokes", zip(inputs, rng.sample(human, len(inputs)), strict=True))
+
     for name, lines in lists.items():
         (out / f"{name}.txt").write_text("".join(f"{line}\n" for line in lines))
     for path in OWN_DATA.glob(f"evaluation/{split}-*.jsonl"):

@@ -7,7 +7,7 @@ from core.requests import Engine, Value
 
 
 class Status(Value):
-    version: str = ""
+    version: str = ""  # empty while workers disagree
     workers: int = 0  # processes that have models and are answering
     slots: int = 1  # requests that are worth running at once
     depth: int = 0

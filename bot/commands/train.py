@@ -5,6 +5,8 @@ from pathlib import Path
 
 import click
 
+from bot.commands.options import config_option
+
 TRAINERS = {
     "proposer": "proposer:train",
     "fitness": "fitness:train",
@@ -38,15 +40,19 @@ TRAINERS = {
     type=click.Path(path_type=Path, exists=True, dir_okay=False),
     help="A JSON Lines file from `votes export`, as extra data for the fitness model.",
 )
-def train(name: str, data: Path, out: Path, votes: Path | None) -> None:
+@config_option
+def train(name: str, data: Path, out: Path, votes: Path | None, config: Path | None) -> None:
     """Rebuild a shipped model. Run it in a checkout, which holds our own data."""
     if votes and name != "fitness":
         raise click.UsageError("Only the fitness model learns from --votes.")
+    from bot.settings import load_settings
+
+    models = load_settings(config).models
     try:
         out.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise click.UsageError(f"Cannot write to {out}: {error.strerror}.") from error
     module, _, function = TRAINERS[name].partition(":")
     trainer = getattr(import_module(f"core.training.{module}"), function)
-    trainer(data, out, *([votes] if votes else []))
+    trainer(data, out, models, *([votes] if votes else []))
     click.echo(f"Wrote {name} to {out}.")

@@ -26,13 +26,14 @@ Gene = tuple[int, int]  # a place, and one of its phrases
 
 @dataclass(frozen=True)
 class Plan:
-    generations: tuple[int, ...] = (40, 20)  # how many edits each one grades
+    generations: tuple[int, ...] = (60, 30)  # how many edits each one grades
     parents: int = 5
     finalists: int = 40
+    longest_phrase: int = 3  # words
     trust: float = 1.2  # the weight of the proposer's guess beside the fitness model's grade
     likeness: float = 0.3  # in grades: how much a child gains by resembling its parent
     variety: float = 0.04  # in grades: the noise that lets seeds differ
-    least_readable: float = 0.6
+    least_readable: float = 0.7
     most_offensive: float = 0.15
 
 
@@ -80,7 +81,7 @@ class Evolution:
         """The proposer knows the phrase and its record; the fitness model reads it in place."""
         grades, guess = self.graded[gene], float(self._places[gene[0]].scores[gene[1]])
         wit = grades.wit + self._plan.trust * guess
-        return wit - (1 - grades.readable) - 2 * grades.offensive
+        return wit - 2 * (1 - grades.readable) - 2 * grades.offensive
 
     def _fittest(self) -> list[Gene]:
         sound = [
@@ -105,7 +106,10 @@ class Evolution:
             gene = divmod(flat, promise.shape[1])
             if gene not in self._tried:
                 self._tried.add(gene)
-                admitted = contexts[gene[0]].admits(self.edit(gene).new)
+                phrase = self.edit(gene).new
+                admitted = len(phrase.split()) <= self._plan.longest_phrase and contexts[
+                    gene[0]
+                ].admits(phrase)
                 if admitted and self._allowed(self._candidate(gene)):
                     yield gene
 

@@ -8,6 +8,7 @@ the other branches. An edit then costs about four tokens where a whole text cost
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
+from statistics import fmean
 from typing import NamedTuple
 
 import numpy as np
@@ -90,11 +91,13 @@ def _branched(encoder: Encoder, trial: Trial) -> tuple[Row, list[range]]:
 
 @dataclass(frozen=True)
 class Grade:
+    weights: str = "fitness"
+
     def tokens(self, item: Trial) -> int:
         return estimate_tokens(item.headline.view) + 4 * len(item.edits)
 
     def run(self, holder: Holder, items: list[Trial]) -> list[list[Grades]]:
-        model = holder.trained(FitnessModel, "fitness")
+        model = holder.trained(FitnessModel, self.weights)
         raw = model(holder.model(load_encoder, BACKBONE), items).float()
         rows = iter(torch.cat([raw[:, :2].clamp(0, 3), raw[:, 2:].sigmoid()], dim=1).tolist())
         return [[Grades(*next(rows)) for _ in item.edits] for item in items]
@@ -105,3 +108,10 @@ async def grade(queue: InferenceQueue, headline: Headline, edits: Sequence[Edit]
     cuts = [len(edits) * i // count for i in range(count + 1)] if edits else []
     trials = [Trial(headline, edits[a:b]) for a, b in pairwise(cuts)]
     return [grades for row in await queue.run(Grade(), trials) for grades in row]
+
+
+async def crowd_grade(queue: InferenceQueue, headline: Headline, edit: Edit) -> float:
+    """Averages the fitness model with its own first stage, which knew only people's grades."""
+    trial = Trial(headline, [edit])
+    stages = [await queue.run(Grade(weights), [trial]) for weights in ("crowd", "fitness")]
+    return fmean(grades.crowd for ((grades,),) in stages)

@@ -13,7 +13,7 @@ from core.refusals import decline
 from core.requests import Declined, FrontPoint, Reason, Rival, Satire, SatireRequest
 from core.safety.gate import Gate, is_fair_edit
 from core.satire.evolve import Evolution, Plan
-from core.satire.fitness import grade
+from core.satire.fitness import crowd_grade
 from core.satire.galmet import Galmet
 from core.satire.headline import Headline, changes, edit_between
 from core.satire.search import Candidate, Outcome, pareto_front
@@ -79,7 +79,7 @@ class SatireMaker:
         """How funny Humicroedit's judges would find the edit, from 0 to 3."""
         before, after = await self._queue.run(View(), [untokenise(original), untokenise(edited)])
         edit = edit_between(before, after)
-        return (await grade(self._queue, before, [edit]))[0].crowd if edit else 0.0
+        return await crowd_grade(self._queue, before, edit) if edit else 0.0
 
     async def _search(self, request: SatireRequest) -> Outcome:
         rng = Random(f"{request.seed} {digest(request.headline)}")

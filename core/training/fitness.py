@@ -24,6 +24,7 @@ from core.training import corpora, edits
 from core.training.loop import batches, fit, save, training_hardware
 
 RATE = 6e-4
+VOTED_WIT = {"chosen": 2.0, "rejected": 0.5}
 PASSED_OVER = 7
 FUNLINES_SHIFT = -0.3  # its players graded higher than Humicroedit's judges
 
@@ -32,7 +33,6 @@ FUNLINES_SHIFT = -0.3  # its players graded higher than Humicroedit's judges
 class Lesson:
     trial: Trial
     targets: list[Grades]  # nan where nothing is known
-    ordered: bool = False  # all that is known is that the first edit beat the second
 
 
 def crowd_lessons(data: Path, name: str, encoder: Encoder, shift: float = 0) -> list[Lesson]:
@@ -71,21 +71,27 @@ def _targets(label: str) -> Grades:
 
 
 def voted_lessons(path: Path, encoder: Encoder) -> list[Lesson]:
-    """The preference pairs on headlines in a file from `wittiest votes export`."""
+    """The edits in an export's preference pairs, but for those consented to one chat only."""
     lessons = []
     for number, line in enumerate(read_text(path).split("\n"), start=1):
         try:
             row = json.loads(line) if line.strip() else {}
-            texts = [tidy(row.get(key) or "") for key in ("prompt", "chosen", "rejected")]
+            if row.get("kind", "satire") != "satire" or row.get("scope", "any") != "any":
+                continue
+            for side, wit in VOTED_WIT.items():
+                texts = [
+                    tidy(t or "")
+                    for t in (row.get(f"{side}_input", row.get("prompt")), row.get(side))
+                ]
+                original, edited = (edits.headline_of(text, encoder.tokenizer) for text in texts)
+                if edit := edit_between(original, edited):
+                    lessons.append(Lesson(Trial(original, [edit]), [Grades(nan, wit, nan, nan)]))
         except (ValueError, AttributeError, TypeError, RecursionError):
             raise UsageError(f"{path}, line {number}: not a row of a JSON Lines export.") from None
-        if all(texts) and row.get("kind", "satire") == "satire":
-            original, *rivals = (edits.headline_of(text, encoder.tokenizer) for text in texts)
-            pair = [edit for rival in rivals if (edit := edit_between(original, rival))]
-            if len(pair) == 2:
-                lessons.append(Lesson(Trial(original, pair), [Grades(*[nan] * 4)] * 2, True))
     if not lessons:
-        raise UsageError(f"{path} has no row with a headline as its prompt, chosen and rejected.")
+        raise UsageError(
+            f"{path} has no pair of whole headlines that a shared model may learn from."
+        )
     return lessons
 
 
@@ -102,10 +108,7 @@ def loss_of(model: FitnessModel, encoder: Encoder, batch: list[Lesson]) -> Tenso
     total: Tensor = (weights * errors.sum(0) / known.sum(0).clamp_min(16)).sum()
     # The search keeps only the best of a headline's edits, so their order matters most.
     sizes = [len(lesson.targets) for lesson in batch]
-    for lesson, wit, wanted in zip(
-        batch, outputs[:, 1].split(sizes), targets[:, 1].split(sizes), strict=True
-    ):
-        wanted = wanted.new_tensor([3.0, 0.0]) if lesson.ordered else wanted
+    for wit, wanted in zip(outputs[:, 1].split(sizes), targets[:, 1].split(sizes), strict=True):
         if wanted.max() > wanted.min():
             total = (
                 total + functional.cross_entropy(2 * wit, (2 * wanted).softmax(0)) / len(batch) / 2
@@ -120,8 +123,8 @@ def teach(model: FitnessModel, encoder: Encoder, lessons: list[Lesson], rate: fl
     model.eval()
 
 
-def train(data: Path, out: Path, votes: Path | None = None) -> None:
-    encoder = Encoder(ModelFiles(ModelSettings()).base(BACKBONE), training_hardware(), True)
+def train(data: Path, out: Path, models: ModelSettings, votes: Path | None = None) -> None:
+    encoder = Encoder(ModelFiles(models).base(BACKBONE), training_hardware(models), True)
     voted = voted_lessons(votes, encoder) if votes else []
     known = corpora.every_headline(data)
     crowd = crowd_lessons(data, "train", encoder)
@@ -131,7 +134,9 @@ def train(data: Path, out: Path, votes: Path | None = None) -> None:
         for path in edits.own_files("labels/*.jsonl")
     )
     model = FitnessModel().to(encoder.device)
+    teach(model, encoder, both_crowds, RATE)
+    save(model.state_dict(), out / "crowd.safetensors")
     # The last round was drawn from the finished search, so it has the last word.
-    for lessons in (both_crowds, *early, last + both_crowds + voted):
+    for lessons in (*early, last + both_crowds + voted):
         teach(model, encoder, lessons, RATE)
     save(model.state_dict(), out / "fitness.safetensors")

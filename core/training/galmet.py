@@ -9,6 +9,7 @@ from torch.nn import functional
 
 from core.inference.files import BACKBONE
 from core.inference.pretrained import padded
+from core.settings import ModelSettings
 from core.text import digest
 from core.training import corpora
 from core.training.loop import batches, fit
@@ -43,14 +44,14 @@ def rated_headlines(data: Path) -> tuple[list[Rated], list[Rated]]:
     return sides[0], rng.sample(sides[1], min(TEST_TEXTS, len(sides[1])))
 
 
-def train_masked(data: Path, out: Path) -> None:
+def train_masked(data: Path, out: Path, models: ModelSettings) -> None:
     texts = [text for text, _ in rated_headlines(data)[0]]
-    train_masked_lm(texts, BACKBONE, out / "galmet-masked.safetensors", MASKED_MINUTES)
+    train_masked_lm(texts, BACKBONE, out / "galmet-masked.safetensors", MASKED_MINUTES, models)
 
 
-def train_regression(data: Path, out: Path) -> None:
+def train_regression(data: Path, out: Path, models: ModelSettings) -> None:
     training, test = rated_headlines(data)
-    tokenizer, model = start_tuning(BACKBONE, "regression")
+    tokenizer, model = start_tuning(BACKBONE, "regression", models)
     device = next(model.parameters()).device
 
     def predict(batch: list[Rated]) -> tuple[torch.Tensor, torch.Tensor]:

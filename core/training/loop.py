@@ -18,10 +18,10 @@ from core.settings import ModelSettings
 Example = TypeVar("Example")
 
 
-def training_hardware() -> Hardware:
+def training_hardware(models: ModelSettings) -> Hardware:
     """As for inference, but never half precision, in which AdamW's small steps vanish."""
     torch.manual_seed(0)
-    hardware = choose_hardware(ModelSettings())
+    hardware = choose_hardware(models)
     return hardware if hardware.precision == "int8" else Hardware(hardware.device, "float32")
 
 

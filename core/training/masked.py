@@ -16,9 +16,9 @@ from core.training.loop import batches, fit, save, training_hardware
 MAX_TOKENS = 64
 
 
-def start_tuning(base: str, kind: Kind) -> tuple[Any, Any]:
-    hardware = training_hardware()
-    tokenizer, model = open_base(ModelFiles(ModelSettings()).base(base), kind, new_head=True)
+def start_tuning(base: str, kind: Kind, models: ModelSettings) -> tuple[Any, Any]:
+    hardware = training_hardware(models)
+    tokenizer, model = open_base(ModelFiles(models).base(base), kind, new_head=True)
     model = with_adapter(model, kind).eval()
     place(model, tokenizer, hardware, trainable=True)
     return tokenizer, model
@@ -28,8 +28,10 @@ def save_adapter(model: Any, path: Path) -> None:
     save(peft.get_peft_model_state_dict(model, save_embedding_layers=False), path)
 
 
-def train_masked_lm(texts: Sequence[str], base: str, out_file: Path, minutes: float) -> None:
-    tokenizer, model = start_tuning(base, "masked")
+def train_masked_lm(
+    texts: Sequence[str], base: str, out_file: Path, minutes: float, models: ModelSettings
+) -> None:
+    tokenizer, model = start_tuning(base, "masked", models)
     device = next(model.parameters()).device
     special = torch.tensor(tokenizer.all_special_ids, device=device)
 

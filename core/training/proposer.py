@@ -48,8 +48,8 @@ def _vetting() -> dict[str, int]:
     return {line[2:]: int(line[0]) for line in read_text(path).splitlines()}
 
 
-def train(data: Path, out: Path) -> None:
-    files, hardware = ModelFiles(ModelSettings()), training_hardware()
+def train(data: Path, out: Path, models: ModelSettings) -> None:
+    files, hardware = ModelFiles(models), training_hardware(models)
     backbone, small = (Encoder(files.base(name), hardware) for name in (BACKBONE, SENTENCE_MODEL))
     vetted = _vetting()
     known = corpora.every_headline(data)

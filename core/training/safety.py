@@ -49,23 +49,25 @@ def _rated_jokes(data: Path) -> Iterator[Case]:
             yield Case("offensive" if offence > 1 else "fine", text)
 
 
-def _cases(data: Path, encoder: Encoder, rng: random.Random) -> list[Case]:
+def _cases(data: Path, encoder: Encoder) -> list[Case]:
     known = corpora.every_headline(data)
     cases = [c for path in edits.own_files("safety/*.txt") for c in read_cases(path, known)]
     cases += _rated_jokes(data)
     # Satire that is merely silly must not look offensive, nor the jokes that we tell.
     written = edits.written(known, encoder.tokenizer)
-    cases += [Case("fine", w.headline.apply(w.edits[0])) for w in rng.sample(written, 1200)]
+    cases += [
+        Case("fine", w.headline.apply(w.edits[0])) for w in written[:: len(written) // 1200 + 1]
+    ]
     riddles = read_text(data / "yesinteractive-dadjokes/jokes.txt").splitlines()
     cases += [Case("fine", riddle.replace("<>", " ")) for riddle in riddles]
     return list({digest(case.text): case for case in cases}.values())
 
 
-def train(data: Path, out: Path) -> None:
+def train(data: Path, out: Path, models: ModelSettings) -> None:
     rng = random.Random(0)
-    encoder = Encoder(ModelFiles(ModelSettings()).base(BACKBONE), training_hardware(), True)
+    encoder = Encoder(ModelFiles(models).base(BACKBONE), training_hardware(models), True)
     model = SafetyModel().to(encoder.device)
-    cases = _cases(data, encoder, rng)
+    cases = _cases(data, encoder)
 
     def loss(batch: list[Case]) -> torch.Tensor:
         recased = [case.text.lower() if rng.random() < 0.15 else case.text for case in batch]
