@@ -16,6 +16,8 @@ from core.jokes.tables import KINDS, SHAPES, Topic
 
 Keys = NDArray[np.uint32]
 
+AXES = 12  # of a vector, which tell abstract from concrete and the like
+
 
 @dataclass(frozen=True)
 class Description:
@@ -83,6 +85,9 @@ class Describer:
             *self._meaning(found, handle_vectors),
             self._word_facts[found.match["word"]],
             self._answer_facts[found.place["answer"]],
+            handle_vectors[found.handle, :AXES],
+            self._answer_vectors[found.place["answer"], :AXES],
+            np.tile(handle_vectors[0, :AXES], (len(found), 1)),
         ]
         return Description(np.column_stack(columns).astype(np.float32), self._parts(found))
 

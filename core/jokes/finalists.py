@@ -18,8 +18,10 @@ FINALISTS = 8
 # In grades: what a seed may add, and the cost of each earlier use of a swap or a handle.
 LUCK, SAME_SWAP, SAME_HANDLE = 0.06, 0.2, 0.08
 USES_COUNTED = 5
+# "What's a cat's favourite ...?" grades well one at a time, and would be every other joke.
+FAVOURITE_HANDICAP = 0.18
 # A topper has to be good by itself, to answer much the same cue, and to keep the joke short.
-TOPPER_GRADE, SAME_CUE, MAX_TOPPED_WORDS = 1.9, 0.7, 11
+TOPPER_GRADE, SAME_CUE, MAX_TOPPED_WORDS = 2.0, 0.7, 11
 
 
 @dataclass(frozen=True)
@@ -70,6 +72,7 @@ class Selection:
         handle = f"topic {pun.topic.name} handle {pun.handle} use"
         uses = sum(digest(f"{handle} {count}") in self.seen for count in range(USES_COUNTED))
         staleness = SAME_SWAP * (swap in self.seen) + SAME_HANDLE * uses
+        staleness += FAVOURITE_HANDICAP * (pun.answer.shape == "favourite")
         merit = grade + LUCK * self.rng.random() - staleness
         if merit <= floor or not self._may_tell(pun):
             return None

@@ -12,7 +12,7 @@ from core.jokes.catalogue import asked_for
 from core.jokes.finalists import Finalist, Selection, Shortlist
 from core.jokes.grammar import singular
 from core.jokes.matching import Pun
-from core.jokes.ranker import Grade, GradeFrames
+from core.jokes.ranker import Grade
 from core.jokes.sound_index import Join
 from core.jokes.tables import Topic, shipped_frames
 from core.jokes.wording import Framer, spoken
@@ -23,8 +23,8 @@ from core.safety.gate import Gate, group_words
 from core.settings import JokeSettings
 from core.text import WORD
 
-GOOD_ENOUGH = 1.35  # the least predicted grade that is told
-SURPRISE_TOPICS = 5  # drawn when any topic will do
+GOOD_ENOUGH = 1.4  # below this predicted grade, judges call most puns no joke
+SURPRISE_TOPICS = 3  # drawn when any topic will do
 TOPICS_KEPT = 256
 SUGGESTIONS = 3
 
@@ -40,10 +40,8 @@ class Punster:
         async with self._opening:
             if self._tools is None:
                 workshop = await Workshop.open(self._queue, self._settings.topics_file)
-                frames = shipped_frames()
-                effects = await self._queue.run(GradeFrames(), frames)
                 await workshop.catalogue.nearest(self._queue, "loads the sentence model")
-                self._tools = workshop, Framer(dict(zip(frames, effects, strict=True)))
+                self._tools = workshop, Framer(shipped_frames())
         return self._tools
 
     async def make(self, request: JokeRequest) -> Joke | Declined:

@@ -14,7 +14,7 @@ CONTENT = Path(str(resources.files("core.jokes") / "content"))
 SHAPES = ("who", "why", "say", "feel", "what", "where", "how", "favourite", "verdict")
 KINDS = ("creature", "person", "thing", "subject", "place")
 NAMED = re.compile(r"(.+?) ?\((he|she|it)\)", re.IGNORECASE)  # a character who takes no "a"
-SEPARATORS = "|\t;,"
+_SEPARATORS = "|\t;,"
 TOPIC_COLUMNS = ("name", "kind", "character", "other names", "handles")
 
 
@@ -78,14 +78,14 @@ def shipped_topics() -> list[Topic]:
 def read_topics(path: Path) -> list[Topic]:
     """An operator's topics, typed by hand or saved from a spreadsheet."""
     lines = read_text(path).split("\n")
-    tables = [[cells_of(line, separator) for line in lines] for separator in SEPARATORS]
-    table = max(tables, key=lambda t: sum(c.lower() in KINDS for row in t for c in row))
+    tables = [_numbered_rows(lines, separator) for separator in _SEPARATORS]
+    table = max(tables, key=lambda t: sum(c.lower() in KINDS for _, row in t for c in row))
     columns = list(TOPIC_COLUMNS)
     topics: list[Topic] = []
-    for number, cells in enumerate(table, 1):
+    for number, cells in table:
         filled = [cell for cell in cells if cell]
         names = [cell.lower().replace("_", " ") for cell in cells]
-        if not filled or filled[0].startswith("#") or (len(filled) == 1 and not topics):
+        if not filled or filled[0].startswith(("#", "```")) or (len(filled) == 1 and not topics):
             continue  # an empty row, a comment or a title
         if {"name", "kind", "handles"} <= set(names):
             columns = names
@@ -103,9 +103,15 @@ def read_topics(path: Path) -> list[Topic]:
     return topics
 
 
-def cells_of(line: str, separator: str) -> list[str]:
-    cells = next(csv.reader([line[:10_000]], delimiter=separator, skipinitialspace=True), [])
-    return [" ".join(cell.split()) for cell in cells]
+def _numbered_rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
+    """Rows by their last line's number. Quotes that do not pair up are only text."""
+    ended = [line + "\n" for line in lines]
+    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
+    try:
+        found = [(reader.line_num, cells) for cells in reader]
+    except csv.Error:
+        found = [(number, line.split(separator)) for number, line in enumerate(lines, 1)]
+    return [(number, [" ".join(cell.split()) for cell in cells]) for number, cells in found]
 
 
 def _fault(topic: Topic) -> str | None:

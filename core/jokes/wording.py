@@ -1,11 +1,10 @@
 """Puts a pun into a frame, with the articles, tenses and pronouns that its character needs."""
 
-import math
 import random
 import re
 import string
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
@@ -15,7 +14,6 @@ from core.jokes.sound_index import Join
 from core.jokes.tables import NAMED, Frame, Topic
 from core.sounds import article
 
-TEMPERATURE = 0.08  # in grades
 PLAINNESS = 1.4  # how much the first frames of a class, which are its plainest, are favoured
 
 TOPPER_LINKS = {"why": " and ", "feel": " and ", "say": " ", "verdict": " "}
@@ -57,12 +55,11 @@ class Character:
 
 
 class Framer:
-    def __init__(self, effects: Mapping[Frame, float]) -> None:
-        """`effects` says what each frame adds to a joke's grade."""
+    def __init__(self, frames: Iterable[Frame]) -> None:
         self._weights: dict[str, dict[Frame, float]] = defaultdict(dict)
-        for frame, effect in effects.items():
+        for frame in frames:
             earlier = self._weights[frame.shape]
-            earlier[frame] = math.exp(effect / TEMPERATURE) / (1 + len(earlier)) ** PLAINNESS
+            earlier[frame] = (1 + len(earlier)) ** -PLAINNESS
 
     def frame(self, pun: Pun, rng: random.Random) -> tuple[Frame, str, str] | None:
         """A frame that fits, the setup and the punchline."""
@@ -175,8 +172,9 @@ def _filled(template: str, slots: dict[str, str], shape: str) -> str:
             return text[0].lower() + text[1:]
         return text
 
+    text = re.sub(r"(?<=[^siu]s)'s\b", "'", re.sub(r"\{(\w+)\}", value, template))
     # An answer may end on a mark of its own: "Mamma Mia!"
-    return re.sub(r"(?<=\w[.?!])\.(?!\.)", "", re.sub(r"\{(\w+)\}", value, template))
+    return re.sub(r"(?<=\w[.?!])\.(?!\.)", "", text)
 
 
 def _about(text: str, pronouns: dict[str, str]) -> str:

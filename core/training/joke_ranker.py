@@ -19,15 +19,14 @@ from core.inference.queue import InferenceQueue
 from core.jokes.features import Description
 from core.jokes.matching import handles_of
 from core.jokes.meanings import Vectors, hashes
-from core.jokes.ranker import NAME, Ranker, frame_parts
-from core.jokes.tables import Frame
+from core.jokes.ranker import NAME, Ranker
 from core.jokes.workshop import Workshop
 from core.settings import ModelSettings
 from core.training.corpora import number, table
 from core.training.loop import save
 
 LABELS = Path(__file__).parents[2] / "data/jokes"
-COLUMNS = ("topic", "class", "answer", "handle", "word", "setup", "punchline", "grade")
+COLUMNS = ("topic", "class", "answer", "handle", "word", "grade")
 
 NETWORKS, UNITS, EPOCHS = 4, 64, 60
 DECAY = 0.5
@@ -36,7 +35,7 @@ SHRINKAGE = 9.0  # an effect is trusted as if it had this many more labels, all 
 
 @dataclass(frozen=True)
 class Examples:
-    description: Description  # its parts end with those of the frame
+    description: Description
     grades: Vectors
     topics: list[str]
 
@@ -46,9 +45,10 @@ class Examples:
         return Examples(description, self.grades[chosen], topics)
 
 
-def train(data: Path, out: Path) -> None:
+def train(data: Path, out: Path, models: ModelSettings) -> None:
     """Needs nothing from `data`. Vectors in `out` are used in place of the shipped ones."""
-    examples = asyncio.run(read_examples(sorted(LABELS.glob("*.tsv")), out))
+    models = models.model_copy(update={"weights": out})
+    examples = asyncio.run(read_examples(sorted(LABELS.glob("*.tsv")), models))
     unseen = hashes(examples.topics) % 5 == 0
     held_out = examples.only(unseen)
     predicted = fit(examples.only(~unseen)).grades(held_out.description)
@@ -62,17 +62,16 @@ def save_ranker(ranker: Ranker, out: Path) -> None:
     save({name: torch.tensor(array) for name, array in arrays.items()}, out / f"{NAME}.safetensors")
 
 
-async def read_examples(paths: Sequence[Path], weights: Path) -> Examples:
+async def read_examples(paths: Sequence[Path], models: ModelSettings) -> Examples:
     """Makes each labelled candidate again. One that the content no longer gives is left out."""
     if not paths:
         raise UsageError(f"{LABELS} holds no labels; train from a checkout of the source.")
-    labels: dict[str, list[tuple[tuple[str, ...], Frame, float]]] = defaultdict(list)
+    labels: dict[str, list[tuple[tuple[str, ...], float]]] = defaultdict(list)
     for path in paths:
-        for name, shape, *pun, setup, punchline, grade in table(path, *COLUMNS):
-            frame = Frame(shape, setup, punchline)
-            labels[name].append(((shape, *pun), frame, number(grade, path)))
+        for name, *pun, grade in table(path, *COLUMNS):
+            labels[name].append((tuple(pun), number(grade, path)))
     measures, parts, grades, topics = [], [], [], []
-    queue = InferenceQueue(Holder(ModelSettings(weights=weights)), 20_000)
+    queue = InferenceQueue(Holder(models), models.queue_size)
     try:
         workshop = await Workshop.open(queue)
         answers, words = workshop.matcher.answers, workshop.matcher.words
@@ -86,10 +85,10 @@ async def read_examples(paths: Sequence[Path], weights: Path) -> Examples:
                 (answers[answer].shape, answers[answer].text, handles[handle], words[word]): row
                 for row, (answer, handle, word) in enumerate(zip(*columns, strict=True))
             }
-            for key, frame, value in labels[name]:
+            for key, value in labels[name]:
                 if (row := rows.get(key)) is not None:
                     measures.append(description.measures[row].copy())
-                    parts.append(np.append(description.parts[row], frame_parts([frame])))
+                    parts.append(description.parts[row].copy())
                     grades.append(value)
                     topics.append(name)
     finally:

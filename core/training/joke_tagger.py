@@ -12,6 +12,7 @@ from tqdm import tqdm
 
 from core.errors import UsageError
 from core.jokes.chunks import TAGGER, TAGGER_CONFIG
+from core.settings import ModelSettings
 from core.training.joke_corpus import public_jokes
 
 TEACHER = "en_core_web_sm"
@@ -21,7 +22,7 @@ EPOCHS = 3
 BATCH = 32
 
 
-def train(data: Path, out: Path) -> None:
+def train(data: Path, out: Path, models: ModelSettings) -> None:
     try:
         teacher = spacy.load(TEACHER, exclude=["parser", "ner", "lemmatizer"])
     except OSError:

@@ -19,10 +19,10 @@ from core.training.loop import save
 WIDTH = 96
 
 
-def train(data: Path, out: Path) -> None:
+def train(data: Path, out: Path, models: ModelSettings) -> None:
     """Needs nothing from `data`. Rebuild the ranker afterwards, as it reads these vectors."""
     texts = content_texts()
-    save_vectors(texts, asyncio.run(_embedded(texts)), out)
+    save_vectors(texts, asyncio.run(_embedded(texts, models)), out)
 
 
 def content_texts() -> list[str]:
@@ -45,8 +45,8 @@ def save_vectors(texts: list[str], vectors: Vectors, out: Path) -> None:
     save({name: torch.tensor(array) for name, array in arrays.items()}, out / f"{NAME}.safetensors")
 
 
-async def _embedded(texts: list[str]) -> Vectors:
-    queue = InferenceQueue(Holder(ModelSettings()), len(texts))
+async def _embedded(texts: list[str], models: ModelSettings) -> Vectors:
+    queue = InferenceQueue(Holder(models), len(texts))
     try:
         return await embed(queue, texts)
     finally:

@@ -49,7 +49,7 @@ def test_every_frame_can_be_told():
     rng, topics = random.Random(0), shipped_topics()
     answers = {shape: [a for a in shipped_answers() if a.shape == shape] for shape in SHAPES}
     for frame in shipped_frames():
-        framer = Framer({frame: 0.0})
+        framer = Framer([frame])
         for _ in range(500):
             answer = rng.choice(answers[frame.shape])
             first = answer.text.split()[0]

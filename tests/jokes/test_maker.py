@@ -91,10 +91,10 @@ async def test_taste_changes_the_choice(maker, queue):
 
 async def test_an_operators_topic_gets_jokes_until_the_good_ones_run_out(queue, tmp_path):
     path = tmp_path / "topics.txt"
-    path.write_text("Zorblat|creature|||purr")
-    results = await run_of(maker_with(queue, topics_file=path), ["zorblats"] * 80)
+    path.write_text("Zorblat|creature|||whisker")
+    results = await run_of(maker_with(queue, topics_file=path), ["zorblats"] * 25)
     assert "Zorblat" in results[0].setup
-    assert "purr" in results[0].punchline.lower()
+    assert "whisker" in results[0].punchline.lower()
     assert isinstance(results[-1], Declined)
 
 

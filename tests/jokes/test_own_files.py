@@ -53,6 +53,7 @@ def test_a_bad_topic_is_named_by_line_and_cause(tmp_path, text, message):
         f"My jokes\r\n\r\n1. {JOKE}\r\n",
         f'joke\n"{JOKE}"\n',
         JOKE.replace("? ", "?<>"),
+        'ID,Joke\n7,"{}"'.format(JOKE.replace("? ", "?\n")),
         f'ID,Joke\n7,"{JOKE}"\n,\n',
         "Jokes of the year 2020\nSetup;Punchline\n" + JOKE.replace("? ", "?;"),
     ],

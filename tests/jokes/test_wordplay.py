@@ -1,6 +1,7 @@
 """Matching, spelling and grammar, which need no model."""
 
 import random
+from dataclasses import replace
 
 import pytest
 
@@ -23,7 +24,7 @@ def spelt(handle, text):
 
 
 def told(topic, answer, setup, punchline):
-    framer = Framer({Frame(answer.shape, setup, punchline): 0.0})
+    framer = Framer([Frame(answer.shape, setup, punchline)])
     framed = framer.frame(puns(topic, answer)[0], random.Random(0))
     return framed and " ".join(framed[1:])
 
@@ -78,6 +79,15 @@ def test_a_one_liner_needs_no_character(name, kind, subject):
     answer = Answer("verdict", "It's a scream.", "I love {topic}.")
     text = told(Topic(name, kind, "", (), ("scream",)), answer, "{cue}", "Honestly, {answer}")
     assert text == f"I love {subject}. Honestly, it's a scream."
+
+
+def test_a_topper_follows_the_first_pun():
+    topic = Topic("waitress", "person", "", (), ("tip", "table"))
+    (first,) = puns(topic, Answer("why", "got a tip", "call the police"))
+    second = puns(topic, Answer("why", "wanted its table back", "call the police"))[-1]
+    framer = Framer([Frame("why", "Why did {the} {cue}?", "{he} {answer}.")])
+    framed = framer.frame(replace(first, topper=second), random.Random(0))
+    assert framed[2] == "She got a tip and wanted her table back."
 
 
 def test_a_cue_in_the_past_stays_out_of_a_frame_in_the_present():
