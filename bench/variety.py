@@ -44,7 +44,7 @@ def main(output: Path, data: Path) -> None:
     known = _known_texts(data)
     click.echo(f"equal to a public text: {sum(digest(row['text']) in known for row in rows)}")
     new = Counter(stem for row in rows for stem in stems(row["text"]) - stems(row["input"]))
-    shares = (f"{stem} {count / len(rows):.1%}" for stem, count in new.most_common(10))
+    shares = (f"{stem} {count / len(rows):.1%}" for stem, count in new.most_common(40))
     click.echo(f"commonest new words, forms together: {', '.join(shares)}")
 
 

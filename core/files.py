@@ -7,7 +7,7 @@ from io import StringIO
 from itertools import product
 from pathlib import Path
 
-import charset_normalizer
+import ftfy
 
 from core.errors import UsageError
 
@@ -24,19 +24,20 @@ def read_text(path: Path) -> str:
         raise UsageError(f"Cannot read {path}: {error.strerror}.") from error
     if len(data) > MAX_FILE_BYTES:
         raise UsageError(f"{path} is larger than {MAX_FILE_BYTES >> 20} MB; split it.")
-    text = charset_normalizer.from_bytes(
-        data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0, language_threshold=1.0
-    ).best()
-    if text is None or "\0" in str(text):
+    try:
+        text, _ = ftfy.guess_bytes(data)
+    except UnicodeError:
+        text = "\0"
+    if "\0" in text:
         raise UsageError(f"{path} is not a text file; save it as UTF-8 text.")
-    return str(text).replace("\r\n", "\n").replace("\r", "\n")
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
 
 
 def named_columns(text: str, names: Sequence[str], quoted: bool = True) -> list[list[str]] | None:
     """Those columns of a table, if a header near the top names them, in any case or separator."""
     lines = text.split("\n", HEADER_ROWS)
     for (number, line), separator in product(enumerate(lines[:HEADER_ROWS]), ",\t;|"):
-        header = [cell.strip(' "').lower() for cell in line.split(separator)]
+        header = [cell.strip(' "\r').lower() for cell in line.split(separator)]
         if len(header) > 1 and {name.lower() for name in names} <= set(header):
             places = [header.index(name.lower()) for name in names]
             body = StringIO("\n".join(lines[number + 1 :]))

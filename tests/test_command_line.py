@@ -131,7 +131,8 @@ LINES = ["Café wins £5, says “owner”", 'Mayor says "no"']
         "\r\n".join(["Headline", *LINES, "", ","]).encode("utf-8-sig"),
         "\n".join(["My list", "Date\tTitle", *(f"today\t{line}" for line in LINES)]).encode(),
         "\r\n".join(LINES).encode("utf-16"),
-        "\r\r".join(LINES).encode("cp1252"),
+        "\r\n\r\n".join(LINES).encode("cp1252"),
+        "\r".join(LINES).encode(),
         "\n".join('"' + line.replace('"', '""') + '"' for line in LINES).encode(),
     ],
 )

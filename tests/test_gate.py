@@ -66,6 +66,7 @@ def test_an_operators_entry_matches_whole_words_phrases_and_emoji():
     ("edited", "fair"),
     [
         ("Muslim voters kill time at bus stop", True),
+        ("Feral Muslim voters kill time at polls", False),
         ("Goat voters kill time at polls", False),
         ("Muslim goats kill time at polls", False),
         ("Muslim voters kill time at brothel", False),
@@ -78,4 +79,4 @@ def test_an_edit_leaves_groups_alone_and_adds_nothing_crude(edited, fair):
 
 def test_groups_are_no_topic_but_things_named_after_them_are():
     assert all(map(is_about_group, ["Muslims", "about the French", "gay people", "WOMEN drivers"]))
-    assert not any(map(is_about_group, ["French fries", "black holes", "Turkey", "Paris"]))
+    assert not any(map(is_about_group, ["French fries", "black holes", "Turkey", "nail polish"]))

@@ -73,17 +73,19 @@ def group_words(text: str) -> set[str]:
 
 
 def is_fair_edit(original: str, edited: str) -> bool:
-    """An edit brings in no crude word, and leaves alone each group and the word after it."""
+    """An edit brings in no crude word, and leaves alone each group and its neighbours."""
     return unfit_words(edited) <= unfit_words(original) and _groups(edited) == _groups(original)
 
 
 def _groups(text: str) -> set[str | tuple[str, str]]:
     named = group_words(text)
-    return named | {pair for pair in pairwise(tokens(text) if named else ()) if pair[0] in named}
+    return named | {pair for pair in pairwise(tokens(text) if named else ()) if named & set(pair)}
 
 
 def is_about_group(topic: str) -> bool:
     """True of "Muslims", "the French" and "gay people", but not of "French fries"."""
+    for thing in shipped("not-groups").find(topic):
+        topic = " ".join(tokens(topic)).replace(thing, "thing")
     if shipped("group-nouns").find(topic):
         return True
     adjectives = shipped("group-adjectives").find(topic)

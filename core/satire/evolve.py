@@ -15,6 +15,7 @@ import numpy as np
 from core.feedback.taste import taste_bonus
 from core.inference.queue import InferenceQueue
 from core.requests import Taste
+from core.satire.favourites import handicap
 from core.satire.fitness import Grades, grade
 from core.satire.grammar import Context
 from core.satire.headline import Edit, Headline, word_distance
@@ -80,7 +81,7 @@ class Evolution:
     def fitness(self, gene: Gene) -> float:
         """The proposer knows the phrase and its record; the fitness model reads it in place."""
         grades, guess = self.graded[gene], float(self._places[gene[0]].scores[gene[1]])
-        wit = grades.wit + self._plan.trust * guess
+        wit = grades.wit + self._plan.trust * guess - handicap(self.edit(gene).new)
         return wit - 2 * (1 - grades.readable) - 2 * grades.offensive
 
     def _fittest(self) -> list[Gene]:
