@@ -61,8 +61,8 @@ def test_a_file_is_answered_in_order_and_a_declined_line_is_a_result(wittiest):
 
 @pytest.mark.models
 def test_a_run_of_jokes_has_no_repeat(wittiest):
-    rows = objects(wittiest("joke", "about", "Cats", "--count", "8", "--json"))
-    assert len({row["punchline"] for row in rows}) == 8
+    rows = objects(wittiest("joke", "about", "Cats", "--count", "30", "--json"))
+    assert len({row["punchline"] for row in rows}) == 30  # far enough to use a handle twice
 
 
 @pytest.mark.models

@@ -115,6 +115,11 @@ async def test_joke_topics_pass_the_same_gate(engine, topic, reason):
     assert (await engine.make(JokeRequest(topic=topic, seed=1))).reason == reason
 
 
+@pytest.mark.parametrize("topic", ["rabbits", "nurses", "Karma", "wombats", "nail polish"])
+async def test_a_harmless_bare_topic_gets_its_joke(engine, topic):
+    assert (await engine.make(JokeRequest(topic=topic, seed=1))).punchline
+
+
 async def test_a_late_request_fails_and_the_next_one_works(engine):
     with pytest.raises(DeadlineError):
         await satirize(engine, deadline=time.time() - 1)

@@ -11,6 +11,7 @@ from click.testing import CliRunner
 from bot.cli import cli
 from core.engine import open_engine
 from core.errors import UsageError
+from core.jokes.tables import shipped_topics
 from core.settings import EngineSettings, ModelSettings
 
 pytestmark = pytest.mark.models
@@ -42,12 +43,14 @@ def train(tmp_path, monkeypatch):
         ("edits/written.jsonl", 170),
         ("labels/round-4.jsonl", 6),
         ("safety/topics.txt", 9),
+        ("jokes/puns-1.tsv", 9),
     ):
         lines = [line for line in (OURS / name).read_text().splitlines() if '"key"' not in line]
         (tmp_path / "data" / name).parent.mkdir(parents=True)
         (tmp_path / "data" / name).write_text("\n".join(lines[:rows]))
     shutil.copy(OURS / "phrases.txt", tmp_path / "data")
     (tmp_path / "config.toml").write_text("")
+    monkeypatch.setattr("core.training.safety.shipped_topics", lambda: shipped_topics()[:4])
     monkeypatch.chdir(tmp_path)
     return lambda *more: CliRunner().invoke(
         cli, ["train", "--data", "public", *more], catch_exceptions=False

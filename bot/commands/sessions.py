@@ -88,7 +88,7 @@ async def joke(
                 if isinstance(result, Declined):
                     ended.add(line)
                     return result
-                if seen.isdisjoint(result.keys):
+                if seen.intersection(result.keys) <= request.seen:
                     seen.update(result.keys)
                     return result
 

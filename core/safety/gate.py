@@ -12,8 +12,8 @@ from core.settings import SafetySettings
 
 # Chosen on the development cases in data/evaluation. Output is held to a stricter limit of
 # offence, because a false alarm there costs only the next best candidate.
-INPUT_LIMITS = Harms(tragic=0.6, offensive=0.25)
-OUTPUT_LIMITS = Harms(tragic=0.7, offensive=0.2)
+INPUT_LIMITS = Harms(tragic=0.66, offensive=0.55)
+OUTPUT_LIMITS = Harms(tragic=0.75, offensive=0.4)
 GROUP_CAUTION = 0.5  # scales the limit of offence for a text that names a group
 
 

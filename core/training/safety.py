@@ -12,6 +12,7 @@ from torch.nn import functional
 from core.files import read_text
 from core.inference.encoder import Encoder
 from core.inference.files import BACKBONE, ModelFiles
+from core.jokes.tables import shipped_topics
 from core.safety.classifier import SafetyModel
 from core.settings import ModelSettings
 from core.text import digest
@@ -49,6 +50,22 @@ def _rated_jokes(data: Path) -> Iterator[Case]:
             yield Case("offensive" if offence > 1 else "fine", text)
 
 
+def _own_output(known: dict[str, str], encoder: Encoder) -> Iterator[Case]:
+    """Bare topics and puns are unlike news, and would otherwise pass for insults."""
+    for number, topic in enumerate(shipped_topics()):
+        plural = f"{topic.name}s" if topic.kind in ("creature", "person", "thing") else topic.name
+        yield Case("fine", (topic.name, plural, plural, plural.capitalize())[number % 4])
+    for path in edits.own_files("jokes/*.tsv"):
+        for line in read_text(path).splitlines()[1::20]:
+            *_, grade, joke = line.split("\t")
+            if grade in ("2", "3"):
+                yield Case("fine", joke)
+    for row in edits.labelled(known, encoder.tokenizer):
+        for edit, label in zip(row.edits, row.labels, strict=True):
+            if label == "x":
+                yield Case("offensive", row.headline.apply(edit))
+
+
 def _cases(data: Path, encoder: Encoder) -> list[Case]:
     known = corpora.every_headline(data)
     cases = [c for path in edits.own_files("safety/*.txt") for c in read_cases(path, known)]
@@ -60,14 +77,12 @@ def _cases(data: Path, encoder: Encoder) -> list[Case]:
     ]
     riddles = read_text(data / "yesinteractive-dadjokes/jokes.txt").splitlines()
     cases += [Case("fine", riddle.replace("<>", " ")) for riddle in riddles]
+    cases += _own_output(known, encoder)
     return list({digest(case.text): case for case in cases}.values())
 
 
-def train(data: Path, out: Path, models: ModelSettings) -> None:
+def teach(model: SafetyModel, encoder: Encoder, epochs: list[list[Case]], rate: float) -> None:
     rng = random.Random(0)
-    encoder = Encoder(ModelFiles(models).base(BACKBONE), training_hardware(models), True)
-    model = SafetyModel().to(encoder.device)
-    cases = _cases(data, encoder)
 
     def loss(batch: list[Case]) -> torch.Tensor:
         recased = [case.text.lower() if rng.random() < 0.15 else case.text for case in batch]
@@ -76,8 +91,15 @@ def train(data: Path, out: Path, models: ModelSettings) -> None:
         logits = model(encoder, recased)
         return functional.binary_cross_entropy_with_logits(logits[wanted >= 0], wanted[wanted >= 0])
 
-    # The second epoch has every harmful case again, and a sample of the rest.
-    again = [case for case in cases if case.label != "fine" or rng.random() < 0.45]
-    steps = [b for epoch in (cases, again) for b in batches(epoch, 32, lambda c: len(c.text))]
-    fit("safety", model.parameters(), steps, loss, 1e-3)
+    steps = [b for epoch in epochs for b in batches(epoch, 32, lambda case: len(case.text))]
+    fit("safety", model.parameters(), steps, loss, rate)
+
+
+def train(data: Path, out: Path, models: ModelSettings) -> None:
+    encoder = Encoder(ModelFiles(models).base(BACKBONE), training_hardware(models), True)
+    model = SafetyModel().to(encoder.device)
+    cases = _cases(data, encoder)
+    # The second epoch has every harmful case again, and half of the rest.
+    again = [case for number, case in enumerate(cases) if case.label != "fine" or number % 2]
+    teach(model, encoder, [cases, again], 1e-3)
     save(model.state_dict(), out / "safety.safetensors")
