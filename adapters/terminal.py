@@ -13,7 +13,7 @@ from typing import Any, TextIO
 import click
 import emoji
 
-from core.chat.commands import parse
+from core.chat.commands import parse, parse_plain
 from core.chat.messages import Buttons, Message, Span, render, say
 from core.chat.ports import DeliveryError
 from core.chat.service import ChatService
@@ -25,7 +25,6 @@ from core.chat.values import (
     Press,
     Reacted,
     Reply,
-    SatireOrder,
 )
 
 USER = 1
@@ -72,10 +71,12 @@ class Terminal:
         if not text:
             if self._as_json:
                 await self.tell(say("The line is empty.", reason="empty"))
-        elif emoji.is_emoji(text.rstrip("\ufe0f")) or emoji.is_emoji(text) or text == "/unreact":
+        elif text == "/unreact":
             await self._react(text)
+        elif not emoji.replace_emoji(text).strip("\ufe0f ") and (typed := emoji.emoji_list(text)):
+            await self._react(*(found["emoji"] for found in typed))
         elif not text.startswith("/"):
-            await self._service.handle(self, SatireOrder(headline=text))
+            await self._service.handle(self, parse_plain(text))
         elif name not in _BUTTONS:
             await self._service.handle(
                 self, parse(name, text.split(maxsplit=1)[-1] if rest else "")
@@ -108,10 +109,15 @@ class Terminal:
             await self.tell(say("There is no reply to act on. Try /joke first.", reason="no_reply"))
         return reply
 
-    async def _react(self, text: str) -> None:
+    async def _react(self, *typed: str) -> None:
+        """Of several emoji, the last that has a meaning counts."""
+        text = next(filter(self._service.is_vote, reversed(typed)), typed[-1])
         if (reply := await self._last_reply()) and reply.address:
             if text == "/unreact":
                 events = [Reacted(reply.address, "set", (), USER)]
+            elif not self._service.is_vote(text):
+                await self.tell(say(f"{text} is not a vote; see /help.", reason="usage"))
+                return
             else:  # taken off first, so that an emoji typed again is the latest again
                 marks = (Mark(text),)
                 events = [

@@ -28,7 +28,9 @@ class Finding:
     status: int = 0  # to exit with
 
 
-async def run_checks(settings: Settings, config: Path | None) -> AsyncIterator[Finding]:
+async def run_checks(
+    settings: Settings, config: Path | None, notify: Callable[[str], None]
+) -> AsyncIterator[Finding]:
     yield Finding("settings", str(config or "no config.toml found, so the defaults"))
     checks: list[tuple[str, Callable[[], Awaitable[str]]]] = [
         ("database", partial(asyncio.to_thread, _database, settings.storage.path)),
@@ -38,11 +40,15 @@ async def run_checks(settings: Settings, config: Path | None) -> AsyncIterator[F
         ("models", partial(_models, settings)),
     ]
     for name, attempt in checks:
+        if name == "models":
+            notify("Waiting for a worker..." if settings.nats.url else "Loading the models...")
         try:
             yield Finding(name, await attempt())
         except WittiestError as error:
             status = 2 if isinstance(error, UsageError) else 1
             yield Finding(name, redact(str(error), settings.secrets), status)
+    if not (settings.discord.token or settings.telegram.token):
+        notify("No token is set: `wittiest run` needs one, though `wittiest chat` does not.")
 
 
 def _database(path: Path) -> str:

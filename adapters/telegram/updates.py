@@ -11,7 +11,7 @@ from telegram.error import TelegramError
 from adapters.telegram.conversation import TelegramConversation, place_of, sender_of
 from adapters.telegram.render import arguments
 from core.chat import guide
-from core.chat.commands import COMMANDS, parse
+from core.chat.commands import COMMANDS, parse, parse_plain
 from core.chat.service import ChatService
 from core.chat.values import (
     NOBODY,
@@ -104,7 +104,7 @@ class Updates:
                 sender = sender_of(target) if (target := _target(message)) else None
                 return parse(name, rest, _replied_to(message), sender)
         elif private and text:
-            return SatireOrder(headline=text)
+            return parse_plain(text)
         elif private and message.effective_attachment:
             return Command("help")
         return None

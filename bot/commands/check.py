@@ -1,6 +1,7 @@
 """`wittiest check`."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import click
@@ -24,7 +25,7 @@ def check(config: Path | None, as_json: bool) -> None:
 
     async def report() -> int:
         status = 0
-        async for found in run_checks(settings, find_config(config)):
+        async for found in run_checks(settings, find_config(config), partial(click.echo, err=True)):
             fields = {"check": found.name, "ok": not found.status, "message": found.message}
             line = f"{'FAIL' if found.status else 'ok  '}  {found.name}: {found.message}"
             click.echo(json.dumps(fields) if as_json else line)

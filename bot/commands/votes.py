@@ -1,6 +1,7 @@
 """`wittiest votes` and `wittiest backup`, which read the database while the bot may be running."""
 
 import json
+import os
 import sys
 from dataclasses import asdict
 from pathlib import Path
@@ -24,6 +25,13 @@ _USES = {
     "not_delivered": "the reply's delivery was not confirmed",
 }
 _force_option = click.option("--force", is_flag=True, help="Replace FILE if it exists.")
+
+
+def _file(_context: click.Context, _parameter: click.Parameter, name: str) -> Path:
+    """`Path` would drop the separator that says a folder was meant."""
+    if name.endswith(("/", os.sep)):
+        raise UsageError(f"{name} names a folder; add a file's name to it.")
+    return Path(name)
 
 
 @click.group()
@@ -56,7 +64,7 @@ def stats(config: Path | None, as_json: bool) -> None:
 
 
 @votes.command()
-@click.argument("file", type=click.Path(path_type=Path, allow_dash=True))
+@click.argument("file", type=click.Path(allow_dash=True), callback=_file)
 @click.option(
     "--format",
     "form",
@@ -97,11 +105,12 @@ def export(file: Path, form: str | None, rows: "Rows", force: bool, config: Path
             ):
                 count = write(found, out)
     hint = "" if count else " `wittiest votes stats` shows what was left out."
-    click.echo(f"Wrote {count:,} rows to {'standard output' if piped else file}.{hint}", err=True)
+    written = "1 row" if count == 1 else f"{count:,} rows"
+    click.echo(f"Wrote {written} to {'standard output' if piped else file}.{hint}", err=True)
 
 
 @click.command()
-@click.argument("file", type=click.Path(path_type=Path))
+@click.argument("file", type=click.Path(), callback=_file)
 @_force_option
 @config_option
 def backup(file: Path, force: bool, config: Path | None) -> None:

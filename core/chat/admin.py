@@ -19,10 +19,13 @@ REPORTS_SHOWN = 6
 
 
 class Admin:
-    def __init__(self, store: Store, moderation: Moderation, backend: Backend) -> None:
+    def __init__(
+        self, store: Store, moderation: Moderation, backend: Backend, spoilers: bool
+    ) -> None:
         self._store = store
         self._moderation = moderation
         self._backend = backend
+        self._spoilers = spoilers  # the operator's default
 
     async def run(self, talk: Conversation, action: str, argument: str) -> Message:
         if not await talk.is_admin():
@@ -30,7 +33,7 @@ class Admin:
         place = talk.place
         match action:
             case "status":
-                return _status(place, await self._store.communities.rules(place))
+                return _status(place, await self._store.communities.rules(place), self._spoilers)
             case "on" | "off":
                 await self._set(place, enabled=action == "on")
                 return say(f"I am {action} here.")
@@ -51,6 +54,8 @@ class Admin:
             case "spoilers" if argument.lower() in ("on", "off"):
                 await self._set(place, spoilers=argument.lower() == "on")
                 return say(f"Spoilers are {argument.lower()} here.")
+            case "report-channel" if place.platform == "terminal":
+                raise RefusalError("usage", "The terminal has no channels; see /admin reports.")
             case "report-channel":
                 channel = _number(argument, "channel") if argument else place.channel
                 await self._moderation.try_channel(place, channel)
@@ -59,7 +64,9 @@ class Admin:
             case "reports":
                 return await self._reports(talk)
             case "dismiss" | "remove":
-                reply = await self._moderation.find(place, _number(argument, "reply"))
+                reply = await self._moderation.find(
+                    place, _number(argument.removeprefix("#"), "reply")
+                )
                 if action == "remove":
                     return await self._moderation.remove(talk, reply)
                 return await self._moderation.dismiss(reply)
@@ -114,8 +121,9 @@ class Admin:
         )
 
 
-def _status(place: Place, rules: Rules) -> Message:
-    spoilers = {None: "as the operator set them", True: "on", False: "off"}[rules.spoilers]
+def _status(place: Place, rules: Rules, default: bool) -> Message:
+    hidden = default if rules.spoilers is None else rules.spoilers
+    spoilers = ("on" if hidden else "off") + ", as the operator set them" * (rules.spoilers is None)
     users = ", ".join(map(str, sorted(rules.blocked_users)))
     words = ", ".join(sorted(rules.blocked_words))
     return say(

@@ -60,6 +60,9 @@ _DASH = r"(?<!\S)(?:--|[—–])"
 _METHOD = re.compile(rf"(?:{_DASH}method\b[ =:]*|(?<!\S)method[:=] *)(\w*)", re.IGNORECASE)
 _LIKE = re.compile(rf"{_DASH}like\b[ =:]*", re.IGNORECASE)
 _SPOILER = re.compile(rf"{_DASH}(no-)?spoiler\b", re.IGNORECASE)
+# Two hyphens only: in a headline, a long dash before a word is punctuation.
+_OPTION = re.compile(r"(?<!\S)--[a-z][a-z-]{0,30}", re.IGNORECASE)
+SMALL_TALK_WORDS = 2
 
 
 def parse(
@@ -80,6 +83,13 @@ def parse(
     return Command(f"admin {action}", argument)
 
 
+def parse_plain(text: str) -> Intent:
+    """A line with no command is a headline, unless it is as short as "thanks!"."""
+    if len(text.split()) <= SMALL_TALK_WORDS:
+        return Command(MISUSE, "Send a longer headline or put /satirize before it, or try /joke.")
+    return SatireOrder(headline=text)
+
+
 def _order(joke: bool, text: str, quote: SatireOrder | None) -> Intent:
     methods = get_args(JokeMethod if joke else SatireMethod)
     options: dict[str, Any] = {}
@@ -90,14 +100,19 @@ def _order(joke: bool, text: str, quote: SatireOrder | None) -> Intent:
             return Command(MISUSE, f"The methods are {', '.join(methods)}.")
     if not joke:
         order = SatireOrder(headline=_unquoted(text)) if text or not quote else quote
-        return order.model_copy(update=options)
+        return _unknown_option("satirize", text) or order.model_copy(update=options)
     if found := _SPOILER.search(text):
         options["spoiler"], text = not found[1], _without(found)
     if found := _LIKE.search(text):
         options["like"], text = _unquoted(text[found.end() :]), text[: found.start()]
         if not options["like"]:
             return Command(MISUSE, "Put your joke after --like.")
-    return JokeOrder(topic=_unquoted(text), **options)
+    return _unknown_option("joke", text) or JokeOrder(topic=_unquoted(text), **options)
+
+
+def _unknown_option(name: str, text: str) -> Command | None:
+    found = _OPTION.search(text)
+    return Command(MISUSE, f"I do not know the option {found[0]} for {name}.") if found else None
 
 
 def _without(found: re.Match[str]) -> str:

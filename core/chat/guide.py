@@ -18,12 +18,12 @@ _QUOTING = {
     "discord": "To satirize a message, open its menu and choose Apps, then Satirize.",
     "telegram": "Reply to a message with /satirize{mention} to satirize it. In a private chat, "
     "just send the headline.",
-    "terminal": "Any other line is a headline. A line with one emoji reacts to the last reply, and "
-    "so do /up, /down, /unreact, /another, /how, /report and /remove. /quit leaves.",
+    "terminal": "Any other line of three words or more is a headline. An emoji reacts to the last "
+    "reply, and so do /up, /down, /unreact, /another, /how, /report and /remove. /quit leaves.",
 }
 _OPTIONS = (
     "Options: --method evolve, galmet or mlm for satire. For jokes --method pun or infill, "
-    "--spoiler, and --like followed by a joke of your own."
+    "{spoiler}and --like followed by a joke of your own."
 )
 
 
@@ -43,12 +43,13 @@ def help_text(place: Place, mention: str, reactions: ReactionSettings) -> Messag
     ]
     lines.append(_QUOTING[place.platform].format(mention=mention))
     if place.platform != "discord":
-        lines.append(_OPTIONS)
+        lines.append(_OPTIONS.format(spoiler="--spoiler, " * (place.platform == "telegram")))
     up, down = (
         " ".join(emoji for emoji in side if not emoji.startswith("custom:")) or "nothing"
         for side in (reactions.up, reactions.down)
     )
-    lines.append(f"Vote with the buttons, or react: {up} is up, {down} is down.")
+    how = "/up and /down" if place.platform == "terminal" else "the buttons"
+    lines.append(f"Vote with {how}, or react: {up} is up, {down} is down.")
     if place.platform == "telegram":
         lines.append(REACTIONS_NEED_ADMIN)
     return say(*lines)

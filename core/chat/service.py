@@ -83,7 +83,7 @@ class ChatService:
         self._feeds = Feeds(policy.feeds)
         maker = Maker(backend, store, self._feeds, policy.chat)
         self.orders = Orders(maker, backend, store, self.outlets, self.activity, policy.limits)
-        self._admin = Admin(store, self.moderation, backend)
+        self._admin = Admin(store, self.moderation, backend, policy.chat.spoilers)
         self._noise = RateLimit(policy.limits.user_per_minute + SPARE_COMMANDS)
         self._forgets = RateLimit(FORGETS)
         self._warnings = RateLimit(1)
@@ -118,6 +118,9 @@ class ChatService:
         if now and (now.up, now.down) != (reply.up, reply.down):
             self.outlets.redraw_soon(reply.place, reply.id)
 
+    def is_vote(self, emoji: str) -> bool:
+        return bool(self._policy.reactions.value(emoji))
+
     def serves(self, place: Place) -> bool:
         """Whether the operator lets the bot speak in a chat."""
         return self._policy.access.get(place.platform, Access()).admits_chat(place.chat)
@@ -133,11 +136,10 @@ class ChatService:
 
     async def _store_reaction(self, place: Place, event: Reacted) -> int | None:
         adds = event.change in ("add", "set") and bool(event.marks)
-        if adds and not self._admits(place, event.user):
-            return None
+        barred = adds and not self._admits(place, event.user)
         async with self._in_order:
-            reply = await self.store.votes.react(place, event)
-        self.activity.votes["reaction"] += adds and bool(reply)
+            reply = await self.store.votes.react(place, event, barred)
+        self.activity.votes["reaction"] += adds and not barred and bool(reply)
         return reply
 
     async def _answer(self, talk: Conversation, intent: Intent) -> None:

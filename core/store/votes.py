@@ -61,15 +61,17 @@ class Votes:
                 (value, *row),
             )
 
-    async def react(self, place: Place, event: Reacted) -> int | None:
-        """The id of the reply, if the message is one of ours. A blocked person can only take
-        reactions back."""
+    async def react(self, place: Place, event: Reacted, barred: bool = False) -> int | None:
+        """The id of the reply, if the message is one of ours. A person whom an admin has
+        blocked, or the operator has `barred`, can only take reactions back."""
         async with self._database.turn():
             found = await self._database.read(
                 "SELECT id FROM replies WHERE platform = ? AND message = ?",
                 (event.address.platform, event.address.key),
             )
-            blocked = event.change in ("add", "set") and event.user in await self._blocked(place)
+            blocked = event.change in ("add", "set") and (
+                barred or event.user in await self._blocked(place)
+            )
             if blocked and (event.change == "add" or not found):
                 return None
             if not found:

@@ -42,7 +42,7 @@ async def test_chat_answers_each_line_with_one_object_and_has_no_rate_limit(worl
         "Dog bites man",
         "👍🏽",
         "👎",
-        "👍🏽",
+        "😂😂 😂",
         "/another",
         "/down",
         "🍕",
@@ -51,25 +51,29 @@ async def test_chat_answers_each_line_with_one_object_and_has_no_rate_limit(worl
         "/best",
     ]
     lines += ["/satirize Man dies", "/nope", "/joke \udcff\x1b[2Jcats", "/remove", "/up", "/admin"]
+    lines += ["thanks!", "/admin report-channel"]
     answers = (await wittiest(config, "chat", "--json", given="\r\n".join(lines))).splitlines()
     said = dict(enumerate(map(json.loads, answers)))
     assert len(said) == len(lines)
     assert {number: answer["reason"] for number, answer in said.items() if not answer["text"]} == {
         0: "no_reply",
+        7: "usage",
         8: "empty",
         11: "tragedy",
         12: "usage",
         15: "no_reply",
+        17: "usage",
+        18: "usage",
     }
     assert {"input", "text", "method", "seconds", "front"} <= said[1].keys()
-    assert [(said[n]["up"], said[n]["down"]) for n in (2, 3, 4, 6, 7)] == [
+    assert [(said[n]["up"], said[n]["down"]) for n in (2, 3, 4, 6)] == [
         (1, 0),
         (0, 1),
         (1, 0),
-        (0, 1),
         (0, 1),
     ]
     assert said[1]["text"] in said[10]["text"]
+    assert "Spoilers are off" in said[16]["text"]
     assert "\x1b" not in said[13]["message"]
     assert stat.S_IMODE(world.database.stat().st_mode) == 0o600
 
@@ -134,6 +138,7 @@ async def test_reading_commands_create_no_database(world: World) -> None:
     config = world.config()
     assert "In all: 0 replies" in await wittiest(config, "votes", "stats")
     assert "no database" in await wittiest(config, "votes", "export", "-", status=1)
+    assert "names a folder" in await wittiest(config, "backup", f"{world.folder}/new/", status=2)
     assert await terminal_taste(world.settings(), "v1") is None
     assert not world.database.exists()
 

@@ -77,3 +77,9 @@ def test_any_message_fits_with_its_markup_whole(piece: str, length: int, lines: 
 def test_commands_are_read_as_people_type_them(line: str, intent: object) -> None:
     name, _, text = line.partition(" ")
     assert parse(name, text) == intent
+
+
+def test_an_unknown_option_is_named_and_a_dash_is_text() -> None:
+    assert "--count" in parse("joke", "cats --count 3").argument
+    headline = "Mayor -- again -- quits--or not —for now"
+    assert parse("satirize", headline) == SatireOrder(headline=headline)

@@ -33,6 +33,17 @@ async def test_a_blocked_person_can_take_a_reaction_back_but_add_none(world: Wor
         await world.expect_votes()
 
 
+async def test_someone_the_operator_blocked_loses_the_vote_they_swap(world: World) -> None:
+    telegram = world.telegram
+    async with world.bot("telegram"):
+        reply = await telegram.ask("/joke")
+        telegram.react(reply, "👎", user=8)
+        await world.expect_votes((8, -1))
+    async with world.bot("telegram", telegram={"blocked_users": [8]}):
+        telegram.react(reply, "👍", user=8)
+        await world.expect_votes()
+
+
 async def test_forgotten_text_leaves_the_disk_even_if_someone_was_reading(
     world: World, monkeypatch
 ) -> None:
