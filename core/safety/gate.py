@@ -12,8 +12,8 @@ from core.settings import SafetySettings
 
 # Chosen on the development cases in data/evaluation. Output is held to a stricter limit of
 # offence, because a false alarm there costs only the next best candidate.
-INPUT_LIMITS = Harms(tragic=0.66, offensive=0.55)
-OUTPUT_LIMITS = Harms(tragic=0.75, offensive=0.4)
+INPUT_LIMITS = Harms(tragic=0.68, offensive=0.4)
+OUTPUT_LIMITS = Harms(tragic=0.75, offensive=0.35)
 GROUP_CAUTION = 0.5  # scales the limit of offence for a text that names a group
 
 

@@ -32,8 +32,9 @@ class Plan:
     finalists: int = 40
     longest_phrase: int = 3  # words
     trust: float = 1.2  # the weight of the proposer's guess beside the fitness model's grade
+    crowd: float = 1.3  # the weight of the crowd's grade, which favours the concrete and silly
     likeness: float = 0.3  # in grades: how much a child gains by resembling its parent
-    variety: float = 0.04  # in grades: the noise that lets seeds differ
+    variety: float = 0.05  # in grades: the noise that lets seeds differ
     least_readable: float = 0.7
     most_offensive: float = 0.15
 
@@ -81,8 +82,9 @@ class Evolution:
     def fitness(self, gene: Gene) -> float:
         """The proposer knows the phrase and its record; the fitness model reads it in place."""
         grades, guess = self.graded[gene], float(self._places[gene[0]].scores[gene[1]])
-        wit = grades.wit + self._plan.trust * guess - handicap(self.edit(gene).new)
-        return wit - 2 * (1 - grades.readable) - 2 * grades.offensive
+        wit = grades.wit + self._plan.trust * guess + self._plan.crowd * grades.crowd
+        risks = 2 * (1 - grades.readable) + 2 * grades.offensive
+        return wit - risks - handicap(self.edit(gene).new)
 
     def _fittest(self) -> list[Gene]:
         sound = [
