@@ -89,7 +89,7 @@ class Bench:
         """The published way is timed on a sample of passes, multiplied by our own pass counts."""
         await self.engine.make(self.satires(["Council approves plan"], "mlm")[0])
         await self.one_at_a_time("mlm", self.satires(self.headlines[:8], "mlm"))
-        times = await self.one_at_a_time("galmet", self.satires(self.headlines[:8], "galmet"))
+        times = await self.one_at_a_time("galmet", self.satires(self.headlines[:4], "galmet"))
         scored, filled = (self.items[task] / len(times) for task in ("Rate", "FillGap"))
         folder = self.engine.queue.holder.files.base(BACKBONE)
         tokenizer, rater = open_base(folder, "regression", new_head=True)

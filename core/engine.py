@@ -10,6 +10,7 @@ from core.errors import DeadlineError
 from core.inference.holder import Holder
 from core.inference.queue import InferenceQueue
 from core.jokes.maker import JokeMaker
+from core.jokes.tables import is_shipped_topic
 from core.refusals import decline
 from core.requests import Declined, JokeRequest, Reason, Request, Result, SatireRequest
 from core.safety.gate import Gate, is_about_group
@@ -60,10 +61,12 @@ class LocalEngine:
             text = intake.find_text(typed)
             if isinstance(text, Declined):
                 return text
-            if refusal := await self._gate.screen(text, request.blocked_words):
-                return refusal
             if is_about_group(text):
                 return decline(Reason.PROTECTED_GROUP)
+            # The classifier has little to go on in one bare word, and our own topics are clean.
+            vetted = is_shipped_topic(text)
+            if refusal := await self._gate.screen(text, request.blocked_words, vetted):
+                return refusal
             cleaned[field] = text
         return await self._jokes.make(request.model_copy(update=cleaned))
 

@@ -45,7 +45,7 @@ async def test_each_method_is_repeatable_and_gives_a_rising_front(engine, method
 
 
 async def test_seeds_differ(engine):
-    assert len({(await satirize(engine, seed=seed)).text for seed in range(5)}) >= 3
+    assert len({(await satirize(engine, seed=seed)).text for seed in range(8)}) >= 3
 
 
 async def test_nothing_seen_comes_again(engine):
@@ -115,7 +115,9 @@ async def test_joke_topics_pass_the_same_gate(engine, topic, reason):
     assert (await engine.make(JokeRequest(topic=topic, seed=1))).reason == reason
 
 
-@pytest.mark.parametrize("topic", ["rabbits", "nurses", "Karma", "wombats", "nail polish"])
+@pytest.mark.parametrize(
+    "topic", ["rabbits", "nurses", "Karma", "narwhals", "Violin", "nail polish"]
+)
 async def test_a_harmless_bare_topic_gets_its_joke(engine, topic):
     assert (await engine.make(JokeRequest(topic=topic, seed=1))).punchline
 

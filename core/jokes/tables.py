@@ -4,6 +4,7 @@ import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import cache
 from importlib import resources
 from pathlib import Path
 
@@ -73,6 +74,15 @@ def shipped_frames() -> list[Frame]:
 def shipped_topics() -> list[Topic]:
     files = sorted((CONTENT / "topics").glob("*.txt"))
     return [_topic(*cells) for path in files for cells in rows(path)]
+
+
+def is_shipped_topic(typed: str) -> bool:
+    return typed.lower().removeprefix("about ") in _shipped_names()
+
+
+@cache
+def _shipped_names() -> frozenset[str]:
+    return frozenset(topic.name.lower() + end for topic in shipped_topics() for end in ("", "s"))
 
 
 def read_topics(path: Path) -> list[Topic]:

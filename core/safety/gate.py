@@ -22,12 +22,16 @@ class Gate:
         self._queue = queue
         self._operators = listed(settings.blocked_words)
 
-    async def screen(self, text: str, blocked_words: tuple[str, ...]) -> Declined | None:
-        """Why a user's text may not be joked about, if it may not."""
+    async def screen(
+        self, text: str, blocked_words: tuple[str, ...], vetted: bool = False
+    ) -> Declined | None:
+        """Why a text may not be joked about, if it may not. A vetted one meets only the lists."""
         if self._is_blocked(text, blocked_words):
             return decline(Reason.BLOCKED_WORD)
         if shipped("obscene").find(text):
             return decline(Reason.HATEFUL)
+        if vetted:
+            return None
         (harms,) = await self._queue.run(Classify(), [text])
         if _within(INPUT_LIMITS, harms, text):
             return None

@@ -34,7 +34,8 @@ class Plan:
     trust: float = 1.2  # the weight of the proposer's guess beside the fitness model's grade
     crowd: float = 1.3  # the weight of the crowd's grade, which favours the concrete and silly
     likeness: float = 0.3  # in grades: how much a child gains by resembling its parent
-    variety: float = 0.05  # in grades: the noise that lets seeds differ
+    exploration: float = 0.05  # in grades: the noise in which proposals are graded
+    variety: float = 0.09  # in grades: the noise in the final choice, which lets seeds differ
     least_readable: float = 0.7
     most_offensive: float = 0.15
 
@@ -99,11 +100,11 @@ class Evolution:
         """Untried edits, best first by the proposer's guess and their likeness to a parent."""
         promise = np.stack([place.scores for place in self._places])
         kinship = np.zeros_like(promise)
-        for p, phrase in parents:
+        for p, parent in parents:
             keys = self._places[p].keys
-            kinship[p] = np.maximum(kinship[p], keys @ keys[phrase])
+            kinship[p] = np.maximum(kinship[p], keys @ keys[parent])
         noise = np.random.default_rng(self._rng.getrandbits(32)).gumbel(size=promise.shape)
-        promise += self._plan.likeness * kinship + self._plan.variety * noise
+        promise += self._plan.likeness * kinship + self._plan.exploration * noise
         contexts = [Context(self._headline, *place.span) for place in self._places]
         for flat in np.argsort(-promise, axis=None).tolist():
             gene = divmod(flat, promise.shape[1])
