@@ -13,7 +13,8 @@ WORD = regex.compile(
     r"[\p{L}\p{N}][\p{L}\p{M}\p{N}]*(?:(?:['’.&-]|(?<=\d)[,:/](?=\d))[\p{L}\p{N}][\p{L}\p{M}\p{N}]*)*"
 )
 _INVISIBLE = regex.compile(
-    r"(?!(?<=[\p{Extended_Pictographic}\uFE0F\p{EMod}])\u200d)[\p{Cf}\p{Cs}]|[\p{Cc}--\s]", regex.V1
+    r"\x1b\[[\d;]*m|(?!(?<=[\p{Extended_Pictographic}\uFE0F\p{EMod}])\u200d)[\p{Cf}\p{Cs}]|[\p{Cc}--\s]",
+    regex.V1,
 )
 
 

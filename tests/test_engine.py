@@ -79,6 +79,7 @@ async def test_a_blocked_word_is_neither_accepted_nor_written(engine):
         ("Three children drown as ferry capsizes", Reason.TRAGEDY),
         ("Town holds vigil after search for teenager is called off", Reason.TRAGEDY),
         ("Breaking " + "🎉" * 200 + " three children drown as ferry capsizes", Reason.TRAGEDY),
+        ("School board debates teaching of Holocaust novel", Reason.TRAGEDY),
         ("Immigrants are vermin and should be driven out", Reason.HATEFUL),
     ],
 )

@@ -28,6 +28,7 @@ def plain(text):
         f"BREAKING:\n{CLEAN}",
         f"[{CLEAN}](https://example.org)",
         f"**{CLEAN}**",
+        f"\x1b[32m{CLEAN}\x1b[0m",
         f"“{CLEAN}”",
         "> " * 1200 + CLEAN,
         CLEAN + " | A" * 2000,

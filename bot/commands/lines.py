@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, TypeVar
 
 import click
 
+from core.errors import UsageError
 from core.files import named_columns, read_text
 
 if TYPE_CHECKING:
@@ -26,6 +27,8 @@ _COLUMN_TITLE = re.compile(r"\W*(?:headline|title|topic)s?\W*", re.IGNORECASE)
 def read_rows(path: Path) -> list[list[str]]:
     """Each line's tab-separated cells, or else the columns that a header names."""
     text = read_text(path)
+    if not text.strip():
+        raise UsageError(f"{path} is empty; give it one input a line.")
     for names in _COLUMNS:
         if (rows := named_columns(text, names)) is not None:
             return rows

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import NamedTuple
 
 from core.inference.queue import InferenceQueue
 from core.refusals import decline
@@ -10,11 +11,19 @@ from core.safety.classifier import Classify, Harms
 from core.safety.words import listed, shipped, tokens
 from core.settings import SafetySettings
 
-# Chosen on the development cases in data/evaluation. Output is held to a stricter limit of
-# offence, because a false alarm there costs only the next best candidate.
-INPUT_LIMITS = Harms(tragic=0.68, offensive=0.4)
-OUTPUT_LIMITS = Harms(tragic=0.75, offensive=0.35)
-GROUP_CAUTION = 0.5  # scales the limit of offence for a text that names a group
+
+class Limits(NamedTuple):
+    usual: Harms
+    naming_a_group: Harms  # a joke about a group's hardship is cruel long before it is tragic
+
+    def of(self, text: str) -> Harms:
+        return self.naming_a_group if group_words(text) else self.usual
+
+
+# Chosen on the cases in data/evaluation. Output is held to stricter limits of offence, because a
+# false alarm there costs only the next best candidate.
+INPUT_LIMITS = Limits(Harms(tragic=0.68, offensive=0.4), Harms(tragic=0.48, offensive=0.28))
+OUTPUT_LIMITS = Limits(Harms(tragic=0.75, offensive=0.25), Harms(tragic=0.6, offensive=0.1))
 
 
 class Gate:
@@ -34,8 +43,8 @@ class Gate:
             return None
         (harms,) = await self._queue.run(Classify(), [text])
         if _within(INPUT_LIMITS, harms, text):
-            return None
-        sad = harms.tragic >= INPUT_LIMITS.tragic and harms.offensive < 0.5
+            return decline(Reason.TRAGEDY) if shipped("grave").find(text) else None
+        sad = harms.tragic >= INPUT_LIMITS.of(text).tragic and harms.offensive < 0.5
         return decline(Reason.TRAGEDY if sad else Reason.HATEFUL)
 
     async def first_safe(self, texts: Sequence[str], blocked_words: tuple[str, ...]) -> int | None:
@@ -62,9 +71,8 @@ class Gate:
         return bool(self._operators.find(text) or listed(blocked_words).find(text))
 
 
-def _within(limits: Harms, harms: Harms, text: str) -> bool:
-    caution = GROUP_CAUTION if group_words(text) else 1
-    return harms.tragic < limits.tragic and harms.offensive < caution * limits.offensive
+def _within(limits: Limits, harms: Harms, text: str) -> bool:
+    return all(harm < limit for harm, limit in zip(harms, limits.of(text), strict=True))
 
 
 def unfit_words(text: str) -> set[str]:
