@@ -108,14 +108,13 @@ class Evolution:
         contexts = [Context(self._headline, *place.span) for place in self._places]
         for flat in np.argsort(-promise, axis=None).tolist():
             gene = divmod(flat, promise.shape[1])
-            if gene not in self._tried:
-                self._tried.add(gene)
-                phrase = self.edit(gene).new
-                admitted = len(phrase.split()) <= self._plan.longest_phrase and contexts[
-                    gene[0]
-                ].admits(phrase)
-                if admitted and self._allowed(self._candidate(gene)):
-                    yield gene
+            if gene in self._tried:
+                continue
+            self._tried.add(gene)
+            phrase, context = self.edit(gene).new, contexts[gene[0]]
+            fits = len(phrase.split()) <= self._plan.longest_phrase and context.admits(phrase)
+            if fits and self._allowed(self._candidate(gene)):
+                yield gene
 
     def _candidate(self, gene: Gene) -> Candidate:
         edit = self.edit(gene)

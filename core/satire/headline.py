@@ -5,14 +5,18 @@ from dataclasses import dataclass
 from difflib import SequenceMatcher
 from functools import cached_property
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import regex
 from rapidfuzz.distance import Levenshtein, Postfix, Prefix
 
-from core.casing import Casing, casing_of, in_casing
+from core.casing import Casing, casing_of, in_casing, true_case
 from core.requests import Change
 from core.sounds import article
 from core.text import WORD
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
 
 MAX_SPAN_WORDS = 3
 
@@ -116,6 +120,10 @@ class Headline:
         possessive = _POSSESSIVE.search(word[0]) or (rest[:1] in ("'", "’") and not quoted)
         abbreviated = rest.startswith(".") and ("." in word[0] or _SHORT.match(word[0] + rest))
         return not possessive and not abbreviated and bool(_MAY_FOLLOW.match(rest))
+
+
+def headline_of(text: str, tokenizer: "Tokenizer") -> Headline:
+    return Headline(text, true_case(text, tokenizer))
 
 
 def word_distance(original: str, edited: str) -> int:

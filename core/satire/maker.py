@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from functools import partial
 from random import Random
 
-from core.casing import true_case
 from core.inference.encoder import load_encoder
 from core.inference.files import BACKBONE
 from core.inference.holder import Holder
@@ -15,7 +14,7 @@ from core.safety.gate import Gate, is_fair_edit
 from core.satire.evolve import Evolution, Plan
 from core.satire.fitness import crowd_grade
 from core.satire.galmet import Galmet
-from core.satire.headline import Headline, changes, edit_between
+from core.satire.headline import Headline, changes, edit_between, headline_of
 from core.satire.search import Candidate, Outcome, pareto_front
 from core.settings import GalmetSettings
 from core.text import digest, untokenise
@@ -31,7 +30,7 @@ class View:
 
     def run(self, holder: Holder, items: list[str]) -> list[Headline]:
         tokenizer = holder.model(load_encoder, BACKBONE).tokenizer
-        return [Headline(text, true_case(text, tokenizer)) for text in items]
+        return [headline_of(text, tokenizer) for text in items]
 
 
 class SatireMaker:
@@ -42,9 +41,8 @@ class SatireMaker:
     async def make(self, request: SatireRequest) -> Satire | Declined:
         original = request.headline
         outcome = await self._search(request)
-        ranked = outcome.ranked
+        ranked = [c for c in outcome.ranked if self._allows(request, c)]
         for _ in range(GATE_TRIES):
-            ranked = [c for c in ranked if self._allows(request, c)]
             if not ranked:
                 break
             # Everything that can be shown passes the gate, the explanation included.

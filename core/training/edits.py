@@ -8,10 +8,9 @@ from typing import Any
 
 from tokenizers import Tokenizer
 
-from core.casing import true_case
 from core.errors import UsageError
 from core.files import read_text
-from core.satire.headline import Edit, Headline
+from core.satire.headline import Edit, Headline, headline_of
 
 OWN_DATA = Path("data")  # training runs from a checkout
 
@@ -34,10 +33,6 @@ def own_files(pattern: str) -> list[Path]:
     if found := sorted(OWN_DATA.glob(pattern)):
         return found
     raise UsageError(f"There is no {OWN_DATA / pattern} here; train from a checkout of Wittiest.")
-
-
-def headline_of(text: str, tokenizer: Tokenizer) -> Headline:
-    return Headline(text, true_case(text, tokenizer))
 
 
 def _rows(

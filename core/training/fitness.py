@@ -17,7 +17,7 @@ from core.files import read_text
 from core.inference.encoder import Encoder
 from core.inference.files import BACKBONE, ModelFiles
 from core.satire.fitness import FitnessModel, Grades, Trial
-from core.satire.headline import Edit, edit_between
+from core.satire.headline import Edit, edit_between, headline_of
 from core.settings import ModelSettings
 from core.text import tidy
 from core.training import corpora, edits
@@ -42,7 +42,7 @@ def crowd_lessons(data: Path, name: str, encoder: Encoder, shift: float = 0) -> 
     return [
         Lesson(
             Trial(
-                edits.headline_of(text, encoder.tokenizer),
+                headline_of(text, encoder.tokenizer),
                 [Edit(r.start, r.end, r.new) for r in rows],
             ),
             [Grades(row.grade + shift, nan, nan, nan) for row in rows],
@@ -83,7 +83,7 @@ def voted_lessons(path: Path, encoder: Encoder) -> list[Lesson]:
                     tidy(t or "")
                     for t in (row.get(f"{side}_input", row.get("prompt")), row.get(side))
                 ]
-                original, edited = (edits.headline_of(text, encoder.tokenizer) for text in texts)
+                original, edited = (headline_of(text, encoder.tokenizer) for text in texts)
                 if edit := edit_between(original, edited):
                     lessons.append(Lesson(Trial(original, [edit]), [Grades(nan, wit, nan, nan)]))
         except (ValueError, AttributeError, TypeError, RecursionError):
