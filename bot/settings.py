@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 import tomllib
 from collections.abc import Iterator
 from pathlib import Path
@@ -48,6 +49,7 @@ _FORMS = {
     "nats.url": "must look like nats://host:4222 or tls://host:4222, with no password in it",
     "nats.name": "must be 1 to 32 letters, digits, dashes or underscores",
 }
+_ENDLESS_KEY = re.compile(r"(?:\.[\w-]++){100}")  # tomllib's memory grows with its square
 
 
 class MonitorSettings(Value):
@@ -100,9 +102,14 @@ def setting_keys() -> Iterator[str]:
 
 
 def _parse(path: Path) -> dict[str, Any]:
+    text = read_text(path)
+    if _ENDLESS_KEY.search(text):
+        raise UsageError(f"{path} is nested too deeply; see config.example.toml.")
     try:
-        return tomllib.loads(read_text(path))
-    except tomllib.TOMLDecodeError as error:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise UsageError(f"{path} is nested too deeply; see config.example.toml.") from None
+    except ValueError as error:
         raise UsageError(
             f"{path} is not valid TOML: {error}. Text needs straight quotes, and a Windows path "
             "single ones; see config.example.toml."

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from core.errors import UsageError
-from core.files import named_columns, read_text
+from core.files import named_columns, naming, read_text
 
 if TYPE_CHECKING:
     from core.inference.holder import Holder
@@ -27,8 +27,14 @@ _COLUMN_TITLE = re.compile(r"\W*(?:headline|title|topic)s?\W*", re.IGNORECASE)
 def read_rows(path: Path) -> list[list[str]]:
     """Each line's tab-separated cells, or else the columns that a header names."""
     text = read_text(path)
-    if not text.strip():
+    with naming(path):
+        rows = _rows(text)
+    if not any(map(any, rows)):
         raise UsageError(f"{path} is empty; give it one input a line.")
+    return rows
+
+
+def _rows(text: str) -> list[list[str]]:
     for names in _COLUMNS:
         if (rows := named_columns(text, names)) is not None:
             return rows

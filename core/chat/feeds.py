@@ -7,6 +7,8 @@ import io
 import logging
 import re
 import time
+import zlib
+from contextlib import aclosing
 from dataclasses import dataclass
 from itertools import chain, zip_longest
 from pathlib import Path
@@ -15,6 +17,7 @@ from urllib.parse import quote, urlsplit
 
 import feedparser
 import httpx
+from feedparser.encodings import convert_to_utf8
 
 from core.chat.settings import FeedSettings
 from core.errors import WittiestError
@@ -27,6 +30,10 @@ FETCH_SECONDS = 8.0
 RETRY_SECONDS = 60.0
 NEWEST = 100  # headlines kept from each feed
 MAX_LINK = 400
+MAX_REDIRECTS = 10
+
+_ASKING = {"User-Agent": "Wittiest", "Accept-Encoding": "gzip"}
+_UTF8 = {"content-type": "application/xml; charset=utf-8"}
 
 
 class FeedError(WittiestError):
@@ -76,7 +83,7 @@ class Feeds:
 
 async def read_feed(source: str | Path) -> list[Story]:
     if isinstance(source, Path):
-        name, headers = source.name, {"content-type": "application/xml; charset=utf-8"}
+        name, headers = source.name, _UTF8
         data = (await asyncio.to_thread(read_text, source)).encode()
     else:
         name = _name(source)
@@ -94,26 +101,47 @@ def _name(url: str) -> str:
 
 
 async def _download(url: str) -> tuple[bytes, dict[str, str]]:
+    """Unpacks and follows redirects itself, as httpx does both with no limit on size."""
     data = bytearray()
     try:
         async with (
             asyncio.timeout(FETCH_SECONDS),
-            httpx.AsyncClient(follow_redirects=True, headers={"User-Agent": "Wittiest"}) as client,
-            client.stream("GET", url) as response,
+            httpx.AsyncClient(headers=_ASKING) as client,
+            aclosing(await _open(client, url)) as response,
         ):
             if not response.is_success:
                 raise FeedError(f"The feed {_name(url)} answered {response.status_code}.")
-            async for chunk in response.aiter_bytes():
+            async for chunk in response.aiter_raw():
                 data += chunk
                 if len(data) > MAX_FEED_BYTES:
                     break
+        if "gzip" in response.headers.get("content-encoding", "") and len(data) <= MAX_FEED_BYTES:
+            data[:] = zlib.decompressobj(wbits=31).decompress(data, MAX_FEED_BYTES + 1)
     except (httpx.HTTPError, httpx.InvalidURL, TimeoutError) as error:
         raise FeedError(f"Cannot fetch the feed {_name(url)}: {type(error).__name__}.") from error
+    except zlib.error as error:
+        raise FeedError(f"The feed {_name(url)} is damaged: {error}.") from error
     return bytes(data), {"content-type": response.headers.get("content-type", "application/xml")}
 
 
+async def _open(client: httpx.AsyncClient, url: str) -> httpx.Response:
+    response = await client.send(client.build_request("GET", url), stream=True)
+    for _ in range(MAX_REDIRECTS):
+        if response.next_request:
+            await response.aclose()
+            response = await client.send(response.next_request, stream=True)
+    return response
+
+
 def _parse(data: bytes, headers: dict[str, str], name: str) -> list[Story]:
-    parsed = feedparser.parse(io.BytesIO(data), response_headers=headers)  # bytes could be a path
+    data = convert_to_utf8(headers, data, {})
+    if b"<!ENTITY" in data:
+        raise FeedError(f"The feed {name} declares XML entities, which could fill the memory.")
+    data = re.sub(rb"\n\s+", b"\n", data)  # feedparser is quadratic in leading blank lines
+    try:
+        parsed = feedparser.parse(io.BytesIO(data), response_headers=_UTF8)  # bytes could be a path
+    except (ValueError, OverflowError) as error:
+        raise FeedError(f"The feed {name} holds an invalid character code.") from error
     source = _title(parsed.feed)[:80] or name
     entries = sorted(
         parsed.entries,

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from core.errors import UsageError
-from core.files import named_columns, read_text
+from core.files import named_columns, naming, read_text
 from core.text import MAX_CHARACTERS, tidy
 
 MIN_WORDS = 4  # a shorter line is a heading
@@ -15,7 +15,8 @@ _HEADERS = (("setup", "punchline"), ("question", "answer"), ("joke",), ("text",)
 def read_jokes(path: Path) -> list[str]:
     """One joke a line, or a table whose header names a joke column, or setup and punchline."""
     text = read_text(path)
-    table = next(filter(None, (named_columns(text, names) for names in _HEADERS)), None)
+    with naming(path):
+        table = next(filter(None, (named_columns(text, names) for names in _HEADERS)), None)
     lines = (_from_line(line) for line in text.split("\n") if not line.startswith("#"))
     texts = map(" ".join, table) if table else lines
     jokes = [
@@ -33,6 +34,6 @@ def read_jokes(path: Path) -> list[str]:
 
 def _from_line(line: str) -> str:
     line = re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line).strip().rstrip(",;")
-    if re.fullmatch(r'"(?:[^"]|"")*"', line):  # as a spreadsheet quotes a cell
+    if re.fullmatch(r'"(?:[^"]|"")*+"', line):  # as a spreadsheet quotes a cell
         line = line[1:-1].replace('""', '"')
     return re.sub(r"<>|[|\t]", " ", line)

@@ -1,20 +1,29 @@
 """Reads the public data sets, from a folder laid out as docs/models.md describes."""
 
-import gzip
 import html
-import json
+import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from typing import Literal
+from typing import Literal, TypeVar
+
+from pydantic import BaseModel, ValidationError
 
 from core.errors import UsageError
-from core.files import named_columns, read_text
+from core.files import named_columns, naming, read_text
 from core.text import digest, untokenise
 
 Split = Literal["train", "dev", "final"]
+Row = TypeVar("Row", bound=BaseModel)
+
+
+class _Sourced(BaseModel):
+    headline: str
+    is_sarcastic: bool
 
 
 @dataclass(frozen=True)
@@ -37,26 +46,36 @@ def split_of(headline: str) -> Split:
 
 
 def content(path: Path) -> str:
-    if path.suffix == ".gz" and path.exists():
-        try:
-            return gzip.decompress(path.read_bytes()).decode()
-        except (OSError, EOFError, ValueError) as error:
-            raise UsageError(f"{path} is damaged: {error}.") from error
     return read_text(path)
 
 
+def json_lines(path: Path, shape: type[Row]) -> Iterator[tuple[int, Row]]:
+    """Each row with its line's number."""
+    for place, line in enumerate(content(path).split("\n"), 1):
+        try:
+            if line.strip():
+                yield place, shape.model_validate_json(line)
+        except ValidationError as error:
+            problem = error.errors()[0]
+            field = ".".join(map(str, problem["loc"])) or "the row"
+            fault = problem["msg"].replace("line 1 ", "")
+            raise UsageError(f"{path}, line {place}: {field} is wrong ({fault}).") from None
+
+
 def table(path: Path, *columns: str) -> list[list[str]]:
-    rows = named_columns(content(path), columns, quoted=path.suffix != ".tsv")
+    text = content(path)
+    with naming(path):
+        rows = named_columns(text, columns, quoted=path.suffix != ".tsv")
     if rows is None:
         raise UsageError(f"{path} needs a header row with the columns {', '.join(columns)}.")
     return [[" ".join(html.unescape(cell).split()) for cell in row] for row in rows]
 
 
 def number(text: str, path: Path) -> float:
-    try:
-        return float(text.replace(",", "."))
-    except ValueError:
-        raise UsageError(f'{path} has "{text}" where a number belongs.') from None
+    with suppress(ValueError):
+        if math.isfinite(value := float(text.replace(",", "."))):
+            return value
+    raise UsageError(f'{path} has "{text}" where a number belongs.')
 
 
 def humicroedit(data: Path, name: str) -> list[GradedEdit]:
@@ -82,16 +101,16 @@ def news(data: Path) -> dict[str, str]:
 
 def by_source(data: Path) -> list[tuple[str, float]]:
     """Headlines labelled 1 if a satirical site printed them, otherwise 0."""
-    sarcasm = content(data / "sarcasm-headlines/Sarcasm_Headlines_Dataset.json.gz")
-    onion = table(data / "onion-or-not/OnionOrNot.csv", "text", "label")
+    sarcasm = json_lines(data / "sarcasm-headlines/Sarcasm_Headlines_Dataset.json.gz", _Sourced)
+    onion = data / "onion-or-not/OnionOrNot.csv"
     unfun = table(data / "unfun/original_headlines_with_ratings.tsv", "title", "truth_type")
     game = content(data / "unfun/headlines_for_game.tsv").splitlines()
     return [
         *(
-            (" ".join(html.unescape(row["headline"]).split()), float(row["is_sarcastic"]))
-            for row in map(json.loads, sarcasm.splitlines())
+            (" ".join(html.unescape(row.headline).split()), float(row.is_sarcastic))
+            for _, row in sarcasm
         ),
-        *((text, float(label)) for text, label in onion),
+        *((text, number(label, onion)) for text, label in table(onion, "text", "label")),
         *((title, float(kind == "satirical")) for title, kind in unfun),
         *((line.partition("\t")[0], 1.0) for line in game),
     ]

@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 from collections.abc import AsyncIterator
 
 import pytest
@@ -18,12 +19,23 @@ RSS = """<?xml version="1.0" encoding="ISO-8859-1"?>
 ATOM = """<feed xmlns="http://www.w3.org/2005/Atom"><title>Atomic</title><entry>
 <title>Why 3 &lt; 5 matters, café says</title><link href="https://atom.test/1"/></entry></feed>"""
 
+PACKED = {
+    "/packed": gzip.compress(ATOM.encode()),
+    "/bomb": gzip.compress(b" " * 2 * MAX_FEED_BYTES),
+    "/damaged": b"not gzip",
+}
+MOVED = {"/moved": "/packed", "/loop": "/loop"}
+
 
 class Site(Loopback):
     async def answer(self, request: web.Request) -> web.StreamResponse:
         if request.path == "/hangs":
             self.record(request.path, {})
             await asyncio.Event().wait()
+        if request.path in PACKED:
+            return web.Response(body=PACKED[request.path], headers={"Content-Encoding": "gzip"})
+        if request.path in MOVED:
+            return web.Response(status=302, headers={"Location": MOVED[request.path]})
         pages = {
             "/rss": RSS.encode("latin-1"),
             "/page": b"<html>",
@@ -56,8 +68,35 @@ async def test_a_feed_can_be_a_file(tmp_path, encoding: str) -> None:
     assert (story.headline, story.source) == ("Why 3 < 5 matters, café says", "Atomic")
 
 
+async def test_a_feed_may_have_moved_and_be_packed(site: Site) -> None:
+    (story,) = await read_feed(f"{site.url}/moved")
+    assert story.headline == "Why 3 < 5 matters, café says"
+
+
 @pytest.mark.parametrize(
-    ("path", "cause"), [("page", "no RSS"), ("huge", "larger"), ("x?key=secret", "404")]
+    ("text", "cause"),
+    [
+        (f'<!DOCTYPE feed [\n<!ENTITY a "b">\n]>{ATOM}', "XML entities"),
+        (ATOM.replace("&lt;", "&#xD83D;"), "invalid character"),
+        (ATOM.replace("&lt;", "&#99999999999;"), "invalid character"),
+    ],
+)
+async def test_unsafe_xml_is_refused(tmp_path, text: str, cause: str) -> None:
+    (tmp_path / "feed.atom").write_text(text, "utf-8")
+    with pytest.raises(FeedError, match=cause):
+        await read_feed(tmp_path / "feed.atom")
+
+
+@pytest.mark.parametrize(
+    ("path", "cause"),
+    [
+        ("page", "no RSS"),
+        ("huge", "larger"),
+        ("bomb", "larger"),
+        ("damaged", "damaged"),
+        ("loop", "302"),
+        ("x?key=secret", "404"),
+    ],
 )
 async def test_a_bad_feed_names_the_cause_and_not_its_key(
     site: Site, path: str, cause: str

@@ -27,6 +27,16 @@ def test_discord_shows_the_characters_and_no_markup(text: str) -> None:
 
 
 @seeded
+@given(texts)
+def test_telegram_shows_the_characters_and_no_markup(text: str) -> None:
+    sent = telegram.arguments(say((Span(text),)))
+    typed = Span(text).printable.strip()
+    assert sent["text"].replace(telegram.WORD_JOINER, "") == typed.replace(telegram.WORD_JOINER, "")
+    assert not sent["entities"]
+    assert "parse_mode" not in sent
+
+
+@seeded
 @given(texts, texts)
 def test_telegram_finds_nothing_live_and_styles_the_right_characters(
     first: str, second: str
