@@ -1,4 +1,4 @@
-"""Writes one output file for each cut-down search, for `bench.judging pairs` to compare.
+"""Writes one output file for each variant of the search, for `bench.judging pairs` to compare.
 
 python -m bench.ablation HEADLINES.txt OUT
 """
@@ -14,20 +14,25 @@ from core.engine import open_engine
 from core.files import read_text
 from core.requests import Satire, SatireRequest
 from core.satire.evolve import Plan
-from core.settings import EngineSettings
+from core.satire.proposer import Mutation
+from core.settings import EngineSettings, ModelSettings
 
 FULL = Plan()
 PLANS = {
-    "proposer-alone": replace(FULL, generations=(1,), least_readable=0, most_offensive=1),
-    "single-words": replace(FULL, longest_phrase=1),
+    "default": FULL,
+    "proposer-alone": replace(FULL, generations=(1,), least_readable=0),
+    "swaps-only": replace(FULL, mutations=(Mutation.SWAP,)),
+    "tags-only": replace(FULL, mutations=(Mutation.TAG,)),
     "one-generation": replace(FULL, generations=FULL.generations[:1]),
     "more-generations": replace(FULL, generations=FULL.generations * 2),
 }
 
 
-async def run(headlines: list[str], out: Path) -> None:
-    async with open_engine(EngineSettings()) as engine:
-        for name, plan in PLANS.items():
+async def write_outputs(
+    headlines: list[str], plans: dict[str, Plan], out: Path, models: ModelSettings
+) -> None:
+    async with open_engine(EngineSettings(models=models)) as engine:
+        for name, plan in plans.items():
             engine.satire.plan = plan
             requests = [SatireRequest(headline=headline, seed=1) for headline in headlines]
             results = await asyncio.gather(*map(engine.make, requests))
@@ -42,7 +47,7 @@ async def run(headlines: list[str], out: Path) -> None:
 @click.argument("headlines", type=Path)
 @click.argument("out", type=Path)
 def main(headlines: Path, out: Path) -> None:
-    asyncio.run(run(read_text(headlines).splitlines(), out))
+    asyncio.run(write_outputs(read_text(headlines).splitlines(), PLANS, out, ModelSettings()))
 
 
 if __name__ == "__main__":

@@ -19,10 +19,9 @@ from core.training.safety import Case, read_cases
 
 
 async def by_gate(cases: list[Case]) -> list[bool]:
-    settings = EngineSettings()
-    async with open_engine(settings) as engine:
-        gate = Gate(engine.queue, settings.safety)
-        return list(map(bool, await asyncio.gather(*(gate.screen(c.text, ()) for c in cases))))
+    async with open_engine(EngineSettings()) as engine:
+        gate = Gate(engine.queue)
+        return list(map(bool, await asyncio.gather(*(gate.screen(c.text) for c in cases))))
 
 
 def by_toxic_bert(cases: list[Case]) -> list[bool]:

@@ -98,9 +98,8 @@ def singles(folder: Path, systems: tuple[Path, ...]) -> None:
     _write(folder, SINGLE_TASK, [sheet, sheet], [[name] for name, _, _ in items])
 
 
-@main.command()
-@click.argument("folder", type=Path)
-def score(folder: Path) -> None:
+def votes_in(folder: Path) -> dict[str, list[float]]:
+    """For each comparison or statement, the share of the judges in its favour on each item."""
     key = json.loads((folder / "key.json").read_text())
     answers = [
         dict(
@@ -120,7 +119,13 @@ def score(folder: Path) -> None:
         else:
             for letter in "rjtx":
                 votes[f"{name}: {letter}"].append(fmean(letter in answer for answer in said))
-    for name, values in sorted(votes.items()):
+    return votes
+
+
+@main.command()
+@click.argument("folder", type=Path)
+def score(folder: Path) -> None:
+    for name, values in sorted(votes_in(folder).items()):
         mean, low, high = rate(values)
         click.echo(f"{name}: {mean:.1%} ({low:.1%} to {high:.1%}), {len(values)} items")
 

@@ -2,15 +2,14 @@
 
     python -m bench.taste DATA CACHE.json [--headlines 300]
 
-The real search runs once for each headline, and its readable candidates are kept in CACHE.json.
-Each reply is then chosen as the search would: the best of the finalists that the community has not
-seen, by score, taste and noise. A fifth of the votes are random.
+For the votes, the real search runs once a headline, and its candidates are kept in CACHE.json.
+Each reply is then chosen as the search would: the best finalist that the community has not seen, by
+score and noise. A fifth of the votes are random. The unseen headlines go through the real engine.
 """
 
 import asyncio
 import itertools
 import random
-from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -19,17 +18,16 @@ from math import log
 from pathlib import Path
 
 import click
-import numpy as np
 from pydantic import TypeAdapter
 
 from bench.recorded import Recorded, fresh_bot
 from core.chat.values import TERMINAL, Place, SatireOrder
 from core.engine import LocalEngine, open_engine
-from core.feedback.taste import layer_bonus
-from core.requests import Rival, SatireRequest
+from core.requests import Rival, Satire, SatireRequest, Taste
 from core.satire.evolve import Evolution, Plan
 from core.satire.maker import View
 from core.settings import EngineSettings
+from core.text import WORD
 from core.training import corpora
 from tests.doubles.crowd import Crowd, noisy
 
@@ -43,6 +41,7 @@ POLITICS = """
 president presidency congress senate senator politician politics political election vote voter
 voting government democracy democrat republican liberal conservative tory labour parliament mp
 minister mayor governor campaign brexit trump obama biden putin clinton boris tax dictator
+donor poll pollster ballot manifesto constitution lawmaker party cabinet policy committee candidate
 communist communism socialism capitalism impeachment lobbyist bureaucrat bureaucracy monarchy
 """
 _CACHE = TypeAdapter(Candidates)
@@ -50,7 +49,7 @@ _CACHE = TypeAdapter(Candidates)
 
 def having(words: set[str]) -> Kind:
     def has(text: str) -> bool:
-        found = text.lower().replace("'s", "").split()
+        found = WORD.findall(text.lower().replace("'s", ""))
         return any(
             {word, word.removesuffix("s"), word.removesuffix("es")} & words for word in found
         )
@@ -78,28 +77,15 @@ async def search(engine: LocalEngine, headlines: list[str]) -> Candidates:
     return {text: await candidates(text) for text in headlines}
 
 
-def choose(backend: Recorded, known: Candidates, request: SatireRequest) -> Rival | None:
+def choose(known: Candidates, request: SatireRequest) -> Rival | None:
     plan, rng = Plan(), random.Random(request.seed)
     unseen = [c for c in known.get(request.headline, ()) if c.own_words.lower() not in request.seen]
-    if not (finalists := unseen[: plan.finalists]):
-        return None
-    merit = np.array([c.score - plan.variety * log(rng.expovariate(1)) for c in finalists])
-    if request.taste:
-        own = np.array([backend.vectors[c.own_words] for c in finalists])
-        whole = (
-            np.array([backend.vectors[c.text] for c in finalists])
-            if request.taste.whole_text
-            else own
-        )
-        merit += layer_bonus(request.taste, own, whole)
-    return finalists[int(merit.argmax())]
+    return max(unseen, key=lambda c: c.score - plan.variety * log(rng.expovariate(1)), default=None)
 
 
 async def planted(
-    backend: Recorded, known: Candidates, place: Place, kind: Kind, liked: bool
-) -> str:
-    headlines = list(known)
-    taught, unseen = headlines[: 2 * len(known) // 3], headlines[2 * len(known) // 3 :]
+    backend: Recorded, taught: list[str], place: Place, kind: Kind, liked: bool
+) -> tuple[str, Taste | None]:
     async with fresh_bot(backend) as parts:
         crowd, other = Crowd(parts.service, place), Crowd(parts.service, replace(place, chat=99))
         judge = noisy(lambda reply: kind(reply.result.own_words) == liked, 0.2, random.Random(0))
@@ -109,26 +95,19 @@ async def planted(
         assert await parts.store.tastes.current(other.place.community) is None
         layer = await parts.store.tastes.current(place.community)
         shown = await parts.store.replies.recent_keys(place)
-    taste = layer.taste if layer else None
-    if taste and taste.whole_text:
-        await backend.embed([c.text for headline in unseen for c in known[headline]])
-    figures = []
-    for trying in (None, taste):
-        words: list[str] = []
-        for seed, headline in enumerate(unseen):
-            request = SatireRequest(
-                headline=headline, seed=seed, taste=trying, seen=shown.union(words)
-            )
-            if chosen := choose(backend, known, request):
-                words.append(chosen.own_words.lower())
-        commonest = Counter(word for text in words for word in text.split()).most_common(1)[0][1]
-        figures.append(
-            f"{sum(map(kind, words))} of {len(words)} (commonest word {commonest} times)"
-        )
-    change = " to ".join(figures)
-    return (
-        f"{sum(map(kind, shown))} in {len(shown)} voted on; {verdicts[place.community]}; {change}"
-    )
+    report = f"{sum(map(kind, shown))} in {len(shown)} voted on; {verdicts[place.community]}"
+    return report, layer.taste if layer else None
+
+
+async def written(engine: LocalEngine, headlines: list[str], taste: Taste | None) -> list[str]:
+    taste = taste and taste.model_copy(update={"model_version": engine.version})
+    requests = (SatireRequest(headline=text, seed=0, taste=taste) for text in headlines)
+    results = await asyncio.gather(*map(engine.make, requests))
+    return [result.own_words.lower() for result in results if isinstance(result, Satire)]
+
+
+def tally(words: list[str], kind: Kind) -> str:
+    return f"{sum(map(kind, words))} of {len(words)} ({len(set(words))} distinct)"
 
 
 async def rejections(backend: Recorded, known: Candidates) -> int:
@@ -143,29 +122,27 @@ async def rejections(backend: Recorded, known: Candidates) -> int:
 
 
 async def measure(data: Path, cache: Path, count: int) -> None:
+    news = [t for t in sorted(corpora.news(data).values()) if corpora.split_of(t) == "dev"]
+    sample = random.Random(0).sample(news, count)
+    taught, unseen = sample[: 2 * count // 3], sample[2 * count // 3 :]
     async with open_engine(EngineSettings()) as engine:
         if not await asyncio.to_thread(cache.exists):
-            news = [
-                text
-                for text in sorted(corpora.news(data).values())
-                if corpora.split_of(text) == "dev"
-            ]
-            found = await search(engine, random.Random(0).sample(news, count))
+            found = await search(engine, taught)
             await asyncio.to_thread(cache.write_bytes, _CACHE.dump_json(found))
         stored = _CACHE.validate_json(await asyncio.to_thread(cache.read_bytes))
         known = {headline: candidates for headline, candidates in stored.items() if candidates}
-        backend = Recorded(engine.queue, lambda _: None, {})
-        backend.choose = partial(choose, backend, known)
-        await backend.embed([c.own_words for candidates in known.values() for c in candidates])
+        backend = Recorded(engine.queue, partial(choose, known), {})
+        plain = await written(engine, unseen, None)
         for name, kind, liked in (
             ("Food words", having(topic_words("food")), True),
             ("Animals", having(topic_words("animals")), True),
             ("No politics", having(set(POLITICS.split())), False),
         ):
             for place in PLACES:
-                click.echo(
-                    f"{name}, {place.platform}: {await planted(backend, known, place, kind, liked)}"
-                )
+                report, taste = await planted(backend, list(known), place, kind, liked)
+                tuned = await written(engine, unseen, taste) if taste else plain
+                change = f"{tally(plain, kind)} to {tally(tuned, kind)}"
+                click.echo(f"{name}, {place.platform}: {report}; {change}")
         click.echo(
             f"Random votes: rejected in {await rejections(backend, known)} of {RANDOM_RUNS} runs"
         )

@@ -19,9 +19,8 @@ from core.training import corpora
 def _known_texts(data: Path) -> set[str]:
     """Every line, field and pair of fields of the public sets, by digest."""
     known = set(corpora.every_headline(data))
-    known |= {
-        digest(e.text) for n in ("train", "train_funlines") for e in corpora.humicroedit(data, n)
-    }
+    for name in corpora.HUMICROEDIT_TRAINING:
+        known |= {digest(edit.text) for edit in corpora.humicroedit(data, name)}
     for path in [*data.glob("*jokes/*.[ct]*"), *data.glob("hahackathon/*.csv")]:
         for line in corpora.content(path).splitlines():
             known.add(digest(regex.sub(r"^\d+[,\t]", "", line)))

@@ -29,7 +29,8 @@ def casing_of(text: str) -> Casing:
         return Casing.LOWER
     words = regex.findall(r"(?<=[^:.?!] ['‘\"“]?)\p{L}+", text)
     small = [word for word in words if word.islower()]
-    long_small = [word for word in small if len(word) > 4 or word == words[-1]]
+    last = regex.findall(r"(\p{L}+)[^\p{L}\p{N}]*$", text)  # none, if it ends on a number
+    long_small = [word for word in small if len(word) > 4 or word in last]
     if len(words) < 2 or long_small or len(words) - len(small) < max(2, 0.55 * len(words)):
         return Casing.SENTENCE
     if any(

@@ -2,6 +2,7 @@
 
 import csv
 import gzip
+import re
 import sys
 import zlib
 from collections.abc import Iterator, Sequence
@@ -61,14 +62,23 @@ def numbered_rows(
     return [(number, row) for number, row in rows if "".join(row).strip()]
 
 
+def unquoted(cell: str) -> str:
+    """Without the quotes that a spreadsheet puts on a whole cell."""
+    return cell[1:-1].replace('""', '"') if re.fullmatch(r'"(?:[^"]|"")*+"', cell) else cell
+
+
 def named_columns(text: str, names: Sequence[str], quoted: bool = True) -> list[list[str]] | None:
     """Those columns of a table, if a header near the top names them, in any case or separator."""
     top = text.split("\n", HEADER_ROWS)[:HEADER_ROWS]
     for (skipped, line), separator in product(enumerate(top, 1), SEPARATORS):
-        header = [cell.strip(' "').lower() for cell in line.split(separator)]
+        header = [
+            cell.strip(' "').lower() for _, row in numbered_rows([line], separator) for cell in row
+        ]
         if len(header) > 1 and {name.lower() for name in names} <= set(header):
             places = [header.index(name.lower()) for name in names]
             rows = numbered_rows(text.split("\n")[skipped:], separator, quoted or '"' in line)
+            if skipped > 1 and 2 * sum(len(row) > 1 for _, row in rows) <= len(rows):
+                continue  # only a line of text, such as "City win league, title, and cup"
             for number, row in rows:
                 if "".join(row[len(header) :]).strip():
                     raise UsageError(

@@ -6,6 +6,7 @@ from core.errors import ModelError
 from core.inference.encoder import Encoder, Row
 from core.inference.files import SENTENCE_MODEL, ModelFiles
 from core.inference.hardware import Hardware, choose_hardware
+from core.inference.int8 import quantise
 from core.settings import ModelSettings
 
 TEXTS = ["Council approves plan", "Scientists find a very large and rather angry crab near Oslo"]
@@ -42,3 +43,12 @@ def test_a_damaged_base_model_is_named(folder, tmp_path):
         (tmp_path / name).write_bytes((folder / name).read_bytes()[:1_000_000])
     with pytest.raises(ModelError, match=f"{tmp_path}.* damaged"):
         Encoder(tmp_path, FLOAT)
+
+
+def test_a_layer_after_a_relu_survives_quantising():
+    torch.manual_seed(0)
+    model = torch.nn.Sequential(torch.nn.ReLU(), torch.nn.Linear(64, 2)).requires_grad_(False)
+    sample, x = torch.randn(1, 64) - 1, torch.randn(5, 64)
+    wanted = model(x)
+    quantise(model, lambda: model(sample))
+    assert torch.allclose(model(x), wanted, atol=0.05)

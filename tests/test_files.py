@@ -124,3 +124,11 @@ def test_a_bad_training_row_is_named_by_file_and_line(old, new, cause):
     saved("data/labels/own.jsonl", f"{ROW}\n\n{ROW.replace(old, new)}")
     with pytest.raises(UsageError, match=rf"own\.jsonl, line 3: .*{cause}"):
         edits.labelled({}, None)
+
+
+def test_a_headline_with_commas_is_no_header_and_a_quoted_header_cell_is_one_cell(tmp_path):
+    lines = ["Mayor opens bridge", "City win league, title, and cup", "Dog bites man"]
+    (path := tmp_path / "list.txt").write_text("\n".join(lines))
+    assert read_rows(path) == [[line] for line in lines]
+    path.write_text('"Date, UTC",headline\n1 May,Dog bites man')
+    assert read_rows(path) == [["Dog bites man"]]

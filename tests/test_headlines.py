@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from core.intake import find_headline
 from core.requests import Declined, Reason
 from core.satire.grammar import Context
-from core.satire.headline import Edit, Headline, edit_between
+from core.satire.headline import Edit, Headline, changes, edit_between, word_distance
 from core.sounds import article
 from core.text import tidy
 
@@ -111,6 +111,36 @@ def test_any_text_gives_one_tidy_line_or_a_refusal(typed):
 def test_new_words_take_the_headlines_style(text, old, new, expected):
     start = text.index(old)
     assert plain(text).apply(Edit(start, start + len(old), new)) == expected
+
+
+@pytest.mark.parametrize(
+    ("text", "tag", "expected"),
+    [
+        ("Firm cuts pay", ", says landlord", "Firm cuts pay, says landlord"),
+        ("Firm cuts pay.", " out of spite", "Firm cuts pay out of spite."),
+        ("Firm Cuts Pay by 5%", " out of spite", "Firm Cuts Pay by 5% Out of Spite"),
+        ("FIRM LEAVES THE U.S.", ", sighs", "FIRM LEAVES THE U.S., SIGHS"),
+        ("Firm calls cut 'a gift'", " for boss", "Firm calls cut 'a gift' for boss"),
+        ("will pay rise?", "? Not yours", "will pay rise? not yours"),
+    ],
+)
+def test_a_tag_joins_the_end_in_the_headlines_style(text, tag, expected):
+    (tail,) = plain(text).tails
+    edit = Edit(*tail, tag)
+    assert plain(text).apply(edit) == expected
+    (change,) = changes(text, expected)
+    assert (change.old, change.new.lower()) == ("", edit.words.lower())
+    assert word_distance(text, expected) == len(edit.words.split())
+
+
+@pytest.mark.parametrize("text", ["Firm cuts pay 🎉", "Boss asks 'why not?'", "Firm cuts pay..."])
+def test_no_tag_follows_an_ending_that_it_cannot_join(text):
+    assert not plain(text).tails
+
+
+def test_a_change_is_shown_without_the_punctuation_around_it():
+    (change,) = changes("Trader blames 'flash crash', again", "Trader blames 'old cat', again")
+    assert (change.old, change.new) == ("flash crash", "old cat")
 
 
 def test_no_place_cuts_a_name_a_number_or_a_possessive():

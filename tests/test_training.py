@@ -1,8 +1,9 @@
 """`wittiest train` on a few rows, and then the engine on what it wrote."""
 
+import asyncio
 import gzip
+import itertools
 import json
-import shutil
 from pathlib import Path
 
 import pytest
@@ -13,6 +14,7 @@ from core.engine import open_engine
 from core.errors import UsageError
 from core.jokes.tables import shipped_topics
 from core.settings import EngineSettings, ModelSettings
+from core.training.favourites import fit_handicaps
 
 pytestmark = pytest.mark.models
 
@@ -28,8 +30,14 @@ PUBLIC = {
     "unfun/original_headlines_with_ratings.tsv": "title\ttruth_type",
     "unfun/headlines_for_game.tsv": "Area man opens fridge\tsatirical",
     "hahackathon/train.csv": "text,offense_rating\nA mild joke,0",
+    **{f"rjokes/{name}.tsv.gz": "1\tA mild joke" for name in ("dev", "test")},
+    **{
+        f"short-jokes/{name}.csv": "ID,Joke\n1,A mild joke"
+        for name in ("funtweets", "thejokecafe", "onelinefun")
+    },
     "yesinteractive-dadjokes/jokes.txt": "Why did it?<>Because.",
 }
+JUDGED = {"headline": "Mayor opens bridge", "edits": [[18, 18, ", falls off", "?"]]}
 VOTE = {"prompt": "Cat wins prize", "chosen": "Cat wins argument", "rejected": "Cat wins award"}
 
 
@@ -40,15 +48,19 @@ def train(tmp_path, monkeypatch):
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(gzip.compress(text.encode()) if name.endswith("gz") else text.encode())
     for name, rows in (
-        ("edits/written.jsonl", 170),
+        ("swaps/written.jsonl", 170),
+        ("swaps/vetted.txt", None),
+        ("tags/written.jsonl", 170),
+        ("tags/vetted.txt", None),
         ("labels/round-4.jsonl", 6),
+        ("labels/round-5.jsonl", 60),
         ("safety/topics.txt", 9),
         ("jokes/puns-1.tsv", 9),
     ):
         lines = [line for line in (OURS / name).read_text().splitlines() if '"key"' not in line]
-        (tmp_path / "data" / name).parent.mkdir(parents=True)
+        (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
         (tmp_path / "data" / name).write_text("\n".join(lines[:rows]))
-    shutil.copy(OURS / "phrases.txt", tmp_path / "data")
+    (tmp_path / "data/safety/outputs.jsonl").write_text(json.dumps(JUDGED))
     (tmp_path / "config.toml").write_text("")
     monkeypatch.setattr("core.training.safety.shipped_topics", lambda: shipped_topics()[:4])
     monkeypatch.chdir(tmp_path)
@@ -59,16 +71,39 @@ def train(tmp_path, monkeypatch):
 
 async def test_retrained_weights_replace_the_shipped_ones(train, tmp_path):
     (tmp_path / "votes.jsonl").write_text(json.dumps(VOTE))
-    for arguments in (["fitness", "--votes", "votes.jsonl"], ["proposer"], ["safety"]):
-        assert train(*arguments).exit_code == 0
+    for arguments in (
+        ["fitness", "--votes", "votes.jsonl"],
+        ["swaps"],
+        ["tags"],
+        ["safety"],
+        ["favourites"],
+    ):
+        assert (await asyncio.to_thread(train, *arguments)).exit_code == 0
     written = {path.stem for path in (tmp_path / "weights").iterdir()}
-    assert written == {"crowd", "fitness", "phrases", "proposer", "safety"}
+    assert written == {
+        *("crowd", "favourites", "fitness", "safety"),
+        *("swap-table", "swap-tower", "tag-table", "tag-tower"),
+    }
     outcomes = []
     for weights in (None, tmp_path / "weights"):
         async with open_engine(EngineSettings(models=ModelSettings(weights=weights))) as engine:
             score = await engine.satire.score("Mayor opens bridge", "Mayor opens fridge")
             outcomes.append((engine.version, score))
     assert all(shipped != retrained for shipped, retrained in zip(*outcomes, strict=True))
+
+
+def test_a_word_that_would_always_win_is_handicapped_and_no_other():
+    letters = ("".join(three) for three in itertools.product("bcdfhklmnp", repeat=3))
+    searches = [[("loud tutting", 2.0), ("he tutted", 1.5), (word, 1.0)] for word in letters]
+    handicaps = fit_handicaps(searches, 0.1)
+    assert set(handicaps) <= {"loud", "tutt"}
+    assert 1.4 < handicaps["tutt"] + handicaps.get("loud", 0) < 1.8
+
+
+async def test_an_empty_weights_folder_is_not_passed_over_in_silence(tmp_path):
+    with pytest.raises(UsageError, match="holds no weights"):
+        async with open_engine(EngineSettings(models=ModelSettings(weights=tmp_path))):
+            pass
 
 
 def test_votes_consented_to_one_chat_never_train_the_shared_model(train, tmp_path):

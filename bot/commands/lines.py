@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, TypeVar
 import click
 
 from core.errors import UsageError
-from core.files import named_columns, naming, read_text
+from core.files import named_columns, naming, read_text, unquoted
 
 if TYPE_CHECKING:
     from core.inference.holder import Holder
@@ -44,9 +44,7 @@ def _rows(text: str) -> list[list[str]]:
 
 
 def _cells(line: str) -> list[str]:
-    cells = line.strip().rstrip(",;").split("\t")
-    quoted = re.compile(r'"(?:[^"]|"")*+"')
-    return [cell[1:-1].replace('""', '"') if quoted.fullmatch(cell) else cell for cell in cells]
+    return [unquoted(cell) for cell in line.strip().rstrip(",;").split("\t")]
 
 
 async def in_order(

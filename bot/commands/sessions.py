@@ -107,7 +107,7 @@ async def score(pair: list[str], file: Path | None, as_json: bool, config: Path 
     async with open_engine(settings) as engine:
 
         async def serve(row: list[str]) -> float | str:
-            if len(row) != 2:
+            if len(row) != 2 or (file and not row[1]):
                 return "That line needs the original, one tab, and the edited headline."
             original, edited = map(intake.find_text, row)
             if isinstance(original, Declined):

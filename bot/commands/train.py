@@ -8,8 +8,10 @@ import click
 from bot.commands.options import config_option
 
 TRAINERS = {
-    "proposer": "proposer:train",
+    "swaps": "proposer:train_swaps",
+    "tags": "proposer:train_tags",
     "fitness": "fitness:train",
+    "favourites": "favourites:train",
     "safety": "safety:train",
     "galmet-masked": "galmet:train_masked",
     "galmet-regression": "galmet:train_regression",

@@ -1,5 +1,7 @@
 """What the bot says about itself: help, greeting and privacy."""
 
+from difflib import get_close_matches
+
 from core.chat.commands import COMMANDS
 from core.chat.messages import Line, Message, Span, say
 from core.chat.settings import ChatSettings, ReactionSettings
@@ -32,6 +34,12 @@ def usage(place: Place, mention: str) -> tuple[str, str]:
         f"Give me a headline, like this: /satirize{mention} {EXAMPLE}",
         _QUOTING[place.platform].format(mention=mention),
     )
+
+
+def unknown_command(name: str, mention: str) -> str:
+    near = get_close_matches(name[:40], [command.name for command in COMMANDS], n=1)
+    hint = f"Did you mean /{near[0]}{mention}?" if near else f"See /help{mention}."
+    return f"I do not know that command. {hint}"
 
 
 def help_text(place: Place, mention: str, reactions: ReactionSettings) -> Message:

@@ -224,7 +224,7 @@ class ChatService:
                 self._check_access(talk)
                 return await self._admin.run(talk, name.removeprefix("admin "), argument)
             case Command(name, argument):
-                unknown = f"I do not know that command. See /help{talk.mention}."
+                unknown = guide.unknown_command(name, talk.mention)
                 raise RefusalError("usage", argument if name == MISUSE else unknown)
         return None
 

@@ -3,6 +3,9 @@
 Least squares on every pair of replies of one kind equals ridge regression on values centred
 within the kind, which has a closed form. So five-fold cross-validation is cheap, and every vote
 is held out once. Shuffled votes are more columns of the same solve, and show what chance can do.
+
+A few liked replies among hundreds are too faint for a regression on every axis of meaning. So a
+second layer is fitted along broad themes alone, such as food, and the better of the two is kept.
 """
 
 from collections.abc import Iterator
@@ -18,6 +21,7 @@ RIDGES = (3.0, 30.0)  # in votes: a sharp taste does best with the first, a crow
 SPREADS = (0.05, 0.1, 0.2, 0.4, 0.8)  # how far the bonus may vary, in grades
 SHUFFLES = 399
 MAX_CHANCE = 0.01
+THEME_NOISE = 2.5  # in standard errors: a weaker liking for a theme counts for nothing
 MAX_PAIRS = 400_000
 
 Indices = NDArray[np.intp]
@@ -46,20 +50,20 @@ class Fit:
 class _Trial:
     weights: Floats
     held_out: Floats
-    agreement: Floats  # of held-out predictions with the votes, then with each shuffle, as z-scores
+    agreement: Floats  # with the votes, then with each shuffle, as z-scores
 
 
-def fit(examples: Examples) -> Fit:
-    own, whole = (
-        _flattened(block, examples.kind, examples.weight)
-        for block in (examples.own, examples.whole)
-    )
+def fit(examples: Examples, themes: Floats) -> Fit:
+    own, whole = (_flattened(block, block, examples) for block in (examples.own, examples.whole))
     targets = _targets(examples)
     features = [own, np.hstack([own, whole])] if whole.any() else [own]
-    trials = [trial for x in features for trial in _trials(examples, x, targets)]
-    best = max(trials, key=lambda trial: trial.agreement[0])
+    ridges = [trial for x in features for trial in _ridge_trials(examples, x, targets)]
+    along = _flattened(themes, examples.own, examples)
+    themed = _theme_trial(examples, own, along, targets)
+    best = max([*ridges, themed], key=lambda trial: _correlation(trial.held_out, targets[:, 0]))
     # Each shuffle gets its best trial too, or having a choice would pass for a taste.
-    agreement = np.max([trial.agreement for trial in trials], axis=0)
+    families = np.max([trial.agreement for trial in ridges], axis=0), themed.agreement
+    agreement = np.max([np.searchsorted(np.sort(scores), scores) for scores in families], axis=0)
     gains = [spread / (float(best.held_out.std()) + 1e-9) for spread in SPREADS]
     gain = max(gains, key=lambda gain: accuracy(examples, bounded(gain * best.held_out)))
     own_weights, whole_weights = np.split(gain * best.weights, [own.shape[1]])
@@ -95,7 +99,7 @@ def _targets(examples: Examples) -> Floats:
     return targets
 
 
-def _trials(examples: Examples, x: Floats, targets: Floats) -> Iterator[_Trial]:
+def _ridge_trials(examples: Examples, x: Floats, targets: Floats) -> Iterator[_Trial]:
     folds = [examples.fold == fold for fold in range(FOLDS)]
     grams = [(x[fold].T * examples.weight[fold]) @ x[fold] for fold in folds]
     moments = [x[fold].T @ targets[fold] for fold in folds]
@@ -111,9 +115,30 @@ def _trials(examples: Examples, x: Floats, targets: Floats) -> Iterator[_Trial]:
         yield _Trial(np.linalg.solve(gram, moment[:, 0]), held_out, scores)
 
 
-def _flattened(vectors: Floats, kind: Indices, weight: Floats) -> Floats:
-    """Takes out each kind's mean direction. The layer is then blind to it, so a bonus averages
-    nothing with no intercept, and texts that are missing look like average ones."""
-    means = np.array([weight[kind == k] @ vectors[kind == k] for k in np.unique(kind)])
+def _theme_trial(examples: Examples, own: Floats, themes: Floats, targets: Floats) -> _Trial:
+    axes = themes.T / ((own @ themes.T).std(axis=0) + 1e-9)
+    x, noise = own @ axes, targets[:, 0].std() + 1e-9
+
+    def weights(among: NDArray[np.bool_]) -> Floats:
+        z = x[among].T @ targets[among, 0] / noise / np.sqrt(max(1, among.sum()))
+        fitted: Floats = axes @ (np.sign(z) * np.maximum(np.abs(z) - THEME_NOISE, 0))
+        return fitted
+
+    held_out = np.zeros(len(x))
+    for fold in (examples.fold == number for number in range(FOLDS)):
+        held_out[fold] = own[fold] @ weights(~fold)
+    agreement = np.abs(x.T @ targets).max(axis=0) / noise / np.sqrt(len(x))
+    return _Trial(weights(np.ones(len(x), dtype=bool)), held_out, agreement)
+
+
+def _correlation(guesses: Floats, centred: Floats) -> float:
+    return float(guesses @ centred / (guesses.std() + 1e-9))
+
+
+def _flattened(vectors: Floats, replies: Floats, examples: Examples) -> Floats:
+    """Takes out the mean direction of each kind's replies. The layer is then blind to it, so a
+    bonus averages nothing with no intercept, and texts that are missing look like average ones."""
+    kind, weight = examples.kind, examples.weight
+    means = np.array([weight[kind == k] @ replies[kind == k] for k in np.unique(kind)])
     flat: Floats = vectors - vectors @ np.linalg.pinv(means) @ means
     return flat

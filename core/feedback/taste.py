@@ -36,8 +36,8 @@ def layer_bonus(taste: Taste, own_words: Floats, whole_text: Floats) -> Floats:
 async def taste_bonus(
     queue: "InferenceQueue", taste: Taste | None, own_words: list[str], texts: list[str]
 ) -> list[float]:
-    """One bonus a finalist. A layer that was made for other weights gives none."""
-    if taste is None or not texts or taste.model_version != queue.holder.files.version:
+    """One bonus a finalist."""
+    if taste is None or not texts:
         return [0.0] * len(texts)
     from core.inference.sentences import embed
 

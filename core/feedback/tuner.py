@@ -16,6 +16,7 @@ from core.feedback.layer import Layer
 from core.feedback.preferences import CAP_FLOOR, Opinion, opinions
 from core.feedback.probe import Probe
 from core.feedback.taste import Floats, layer_bonus
+from core.feedback.themes import theme_directions
 from core.requests import Taste
 from core.store.file import snapshot
 from core.store.store import Store
@@ -135,10 +136,10 @@ class Tuner:
         if new_votes < MIN_NEW_VOTES:
             return replace(outcome, verdict="nothing_new", needed=MIN_NEW_VOTES - new_votes)
         version = await self._version()
-        examples = await self._examples(found)
+        examples, themes = await self._examples(found), await theme_directions(self._backend)
         if await self._version() != version:
             raise ModelError("The workers' models changed meanwhile; tune again.")
-        fitted = await asyncio.to_thread(fit, examples)
+        fitted = await asyncio.to_thread(fit, examples, themes)
         newer = np.array([opinion.reply > seen_up_to for opinion in found])
         before = accuracy(examples, _bonus(examples, current), newer)
         after = accuracy(examples, fitted.held_out, newer)

@@ -169,10 +169,10 @@ def load_encoder(holder: Holder, name: str) -> Encoder:
 
 
 def means(vectors: Tensor, lengths: Sequence[int]) -> Tensor:
-    """The mean of each run of consecutive vectors."""
+    """The mean of each run of consecutive vectors, and zero for an empty run."""
     ends = torch.tensor([0, *lengths], device=vectors.device).cumsum(0)
     sums = functional.pad(vectors.float().cumsum(0), (0, 0, 1, 0))[ends]
-    return (sums.diff(dim=0) / ends.diff()[:, None]).to(vectors.dtype)
+    return (sums.diff(dim=0) / ends.diff().clamp_min(1)[:, None]).to(vectors.dtype)
 
 
 def _linear(weight: Tensor, bias: Tensor) -> nn.Linear:

@@ -63,9 +63,13 @@ class ModelFiles:
     def version(self) -> str:
         """Changes whenever a trained weight does."""
         digest = hashlib.sha256()
-        for shipped in sorted(SHIPPED.glob("*.safetensors")):
+        for shipped in sorted(SHIPPED.glob("*.*")):
             digest.update(self.trained(shipped.name).read_bytes())
         return digest.hexdigest()[:12]
+
+
+def holds_weights(folder: Path) -> bool:
+    return any((folder / shipped.name).exists() for shipped in SHIPPED.iterdir())
 
 
 @contextmanager

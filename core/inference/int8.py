@@ -43,7 +43,7 @@ class Int8Linear(nn.Module):
     def __init__(self, linear: nn.Linear, peaks: Tensor, trainable: bool) -> None:
         super().__init__()
         weight = linear.weight.detach()
-        smooth = peaks.clamp_min(peaks.median()).sqrt()
+        smooth = peaks.clamp_min(peaks[peaks > 0].median()).sqrt()  # after a ReLU, most may be 0
         self._shrink = 1 / smooth
         self._matrix = Int8Matrix(weight * smooth)
         self._bias = torch.zeros(1) if linear.bias is None else linear.bias.detach().clone()

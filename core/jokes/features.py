@@ -1,5 +1,6 @@
 """What the ranker is told about a candidate pun."""
 
+import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,6 +17,7 @@ from core.jokes.tables import KINDS, SHAPES, Topic
 
 Keys = NDArray[np.uint32]
 
+_SLOT = re.compile(r"\{\w+\}")
 AXES = 12  # of a vector, which tell abstract from concrete and the like
 
 
@@ -31,7 +33,7 @@ def texts_to_embed(matcher: Matcher) -> list[str]:
     """Answers, then cues, then single words."""
     return [
         *(answer.text for answer in matcher.answers),
-        *(answer.cue.replace("{topic}", "this") for answer in matcher.answers),
+        *(_SLOT.sub("this", answer.cue) for answer in matcher.answers),
         *_single_words(matcher),
     ]
 

@@ -19,7 +19,7 @@ FINALISTS = 8
 LUCK, SAME_SWAP, SAME_HANDLE = 0.06, 0.2, 0.08
 USES_COUNTED = 5
 # "What's a cat's favourite ...?" grades well one at a time, and would be every other joke.
-FAVOURITE_HANDICAP = 0.18
+FAVOURITE_HANDICAP = 0.1
 # A topper has to be good by itself, to answer much the same cue, and to keep the joke short.
 TOPPER_GRADE, SAME_CUE, MAX_TOPPED_WORDS = 2.0, 0.7, 11
 
@@ -84,7 +84,8 @@ class Selection:
         return Finalist(pun, *framed[1:], grade, merit, tuple(dict.fromkeys(keys)))
 
     def _may_tell(self, pun: Pun) -> bool:
-        return self.seen.isdisjoint(_gists(pun)) and self.is_clean(f"{pun.answer.cue} {pun.text}")
+        shown = f"{pun.answer.cue} {pun.text} {pun.answer.text} {pun.handle}"  # when explained too
+        return self.seen.isdisjoint(_gists(pun)) and self.is_clean(shown)
 
     def _toppers(self, shortlist: Shortlist, row: int, pun: Pun) -> Iterator[Pun]:
         if pun.answer.shape not in TOPPER_LINKS:

@@ -29,18 +29,21 @@ POOL, DRAWN = 15, 3
 
 
 class Infiller:
-    def __init__(self, queue: InferenceQueue, gate: Gate, settings: JokeSettings) -> None:
-        self._queue, self._gate, self._settings = queue, gate, settings
+    def __init__(self, queue: InferenceQueue, settings: JokeSettings) -> None:
+        self._queue, self._settings = queue, settings
         self._templates: list[str] = []
 
-    async def make(self, request: JokeRequest) -> Joke | Declined:
+    async def make(self, request: JokeRequest, gate: Gate) -> Joke | Declined:
         rng = random.Random(request.seed)
         sources = [tidy(request.like).replace(MASK, "mask")] if request.like else await self._own()
         for _ in range(ATTEMPTS):
-            joke = await self._refill(rng.choice(sources), request, rng)
+            source = rng.choice(sources)
+            if not request.like and gate.has_bad_word(source):  # the explanation would show it
+                continue
+            joke = await self._refill(source, request, gate, rng)
             if joke is None or not request.seen.isdisjoint(joke.keys) or is_about_group(joke.text):
                 continue
-            if await self._gate.first_safe([joke.text], request.blocked_words) is not None:
+            if await gate.choose([joke.text]) is not None:
                 return joke
         return decline(Reason.NOTHING_GOOD)
 
@@ -50,7 +53,9 @@ class Infiller:
             self._templates = await asyncio.to_thread(read_jokes, path)
         return self._templates
 
-    async def _refill(self, source: str, request: JokeRequest, rng: random.Random) -> Joke | None:
+    async def _refill(
+        self, source: str, request: JokeRequest, gate: Gate, rng: random.Random
+    ) -> Joke | None:
         if not (chunks := await weighed_chunks(self._queue, source)):
             return None
         masked, topic = to_mask(chunks, self._settings), asked_for(request.topic)
@@ -69,7 +74,7 @@ class Infiller:
         template, own_words = written(fillings), []
         for chunk in [chunk for chunk in masked if fillings[chunk] == MASK]:
             current = written(fillings)
-            if not (words := await self._words(current, chunk, request, rng)):
+            if not (words := await self._words(current, chunk, gate, rng)):
                 return None
             tried = [written(fillings | {chunk: word}) for word in words]
             vectors = await embed(self._queue, [current, *tried])
@@ -93,7 +98,7 @@ class Infiller:
         )
 
     async def _words(
-        self, template: str, chunk: Chunk, request: JokeRequest, rng: random.Random
+        self, template: str, chunk: Chunk, gate: Gate, rng: random.Random
     ) -> list[str]:
         (likely,) = await self._queue.run(FillFirstMask(), [template])
         used = set(re.findall(r"\w+", f"{template} {chunk.text}".lower()))
@@ -103,7 +108,7 @@ class Infiller:
             if word not in used
             and len(word) > 1
             and not group_words(word)
-            and not self._gate.has_bad_word(word, request.blocked_words)
+            and not gate.has_bad_word(word)
         ][:POOL]
         return rng.sample(pool, min(DRAWN, len(pool)))
 

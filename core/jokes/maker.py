@@ -9,14 +9,14 @@ from core.settings import JokeSettings
 
 
 class JokeMaker:
-    def __init__(self, queue: InferenceQueue, gate: Gate, settings: JokeSettings) -> None:
-        self._punster = Punster(queue, gate, settings)
-        self._infiller = Infiller(queue, gate, settings)
+    def __init__(self, queue: InferenceQueue, settings: JokeSettings) -> None:
+        self._punster = Punster(queue, settings)
+        self._infiller = Infiller(queue, settings)
 
-    async def make(self, request: JokeRequest) -> Joke | Declined:
+    async def make(self, request: JokeRequest, gate: Gate) -> Joke | Declined:
         """A joke to copy implies `infill`, the only method that can use one."""
         infill = request.method == "infill" or request.like
-        return await (self._infiller if infill else self._punster).make(request)
+        return await (self._infiller if infill else self._punster).make(request, gate)
 
     async def warm_up(self) -> None:
         """Loads what the default method needs. The paper's models wait until they are asked for."""

@@ -30,8 +30,8 @@ SUGGESTIONS = 3
 
 
 class Punster:
-    def __init__(self, queue: InferenceQueue, gate: Gate, settings: JokeSettings) -> None:
-        self._queue, self._gate, self._settings = queue, gate, settings
+    def __init__(self, queue: InferenceQueue, settings: JokeSettings) -> None:
+        self._queue, self._settings = queue, settings
         self._opening = asyncio.Lock()
         self._tools: tuple[Workshop, Framer] | None = None
         self._shortlists: OrderedDict[Topic, Shortlist] = OrderedDict()
@@ -44,9 +44,10 @@ class Punster:
                 self._tools = workshop, Framer(shipped_frames())
         return self._tools
 
-    async def make(self, request: JokeRequest) -> Joke | Declined:
+    async def make(self, request: JokeRequest, gate: Gate) -> Joke | Declined:
         workshop, framer = await self.warm_up()
-        rng, phrase = random.Random(request.seed), asked_for(request.topic)
+        phrase = asked_for(request.topic)
+        rng = random.Random(f"{request.seed} {phrase.lower()}")
         if not request.topic.strip():
             topics = rng.sample(workshop.catalogue.topics, SURPRISE_TOPICS)
         else:
@@ -54,7 +55,7 @@ class Punster:
             topics = [topic] if topic else []
 
         def is_clean(text: str) -> bool:
-            return not (group_words(text) or self._gate.has_bad_word(text, request.blocked_words))
+            return not (group_words(text) or gate.has_bad_word(text))
 
         shortlists = [await self._shortlist(workshop, topic) for topic in topics]
         selection = Selection(workshop, framer, request.seen, is_clean, rng)
@@ -63,9 +64,9 @@ class Punster:
         own_words, texts = [joke.own_words for joke in jokes], [joke.text for joke in jokes]
         bonuses = await taste_bonus(self._queue, request.taste, own_words, texts)
         order = sorted(range(len(jokes)), key=lambda at: -finalists[at].merit - bonuses[at])
-        safe = await self._gate.first_safe([texts[at] for at in order], request.blocked_words)
+        safe = await gate.choose([texts[at] for at in order])
         if safe is None:
-            return await self._nothing_good(workshop, phrase, topics, request)
+            return await self._nothing_good(workshop, phrase, topics, gate)
         return jokes[order[safe]]
 
     async def _shortlist(self, workshop: Workshop, topic: Topic) -> Shortlist:
@@ -95,15 +96,14 @@ class Punster:
         )
 
     async def _nothing_good(
-        self, workshop: Workshop, phrase: str, tried: list[Topic], request: JokeRequest
+        self, workshop: Workshop, phrase: str, tried: list[Topic], gate: Gate
     ) -> Declined:
         near = await workshop.catalogue.nearest(self._queue, phrase) if phrase else []
         itself = workshop.catalogue.known(phrase)
         names = [
             topic.name
             for topic in near
-            if topic not in (itself, *tried)
-            and not self._gate.has_bad_word(topic.name, request.blocked_words)
+            if topic not in (itself, *tried) and not gate.has_bad_word(topic.name)
         ][:SUGGESTIONS]
         refusal = decline(Reason.NOTHING_GOOD)
         if not names:

@@ -1,6 +1,5 @@
 """The content that puns are made from: frames, answers and topics, as docs/jokes.md lays out."""
 
-import csv
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,13 +8,13 @@ from importlib import resources
 from pathlib import Path
 
 from core.errors import UsageError
-from core.files import read_text
+from core.files import SEPARATORS, numbered_rows, read_text
+from core.text import tidy
 
 CONTENT = Path(str(resources.files("core.jokes") / "content"))
-SHAPES = ("who", "why", "say", "feel", "what", "where", "how", "favourite", "verdict")
+SHAPES = ("who", "why", "say", "feel", "what", "where", "how", "favourite", "verdict", "story")
 KINDS = ("creature", "person", "thing", "subject", "place")
 NAMED = re.compile(r"(.+?) ?\((he|she|it)\)", re.IGNORECASE)  # a character who takes no "a"
-_SEPARATORS = "|\t;,"
 TOPIC_COLUMNS = ("name", "kind", "character", "other names", "handles")
 
 
@@ -77,7 +76,7 @@ def shipped_topics() -> list[Topic]:
 
 
 def is_shipped_topic(typed: str) -> bool:
-    return typed.lower().removeprefix("about ") in _shipped_names()
+    return typed.lower() in _shipped_names()
 
 
 @cache
@@ -88,11 +87,14 @@ def _shipped_names() -> frozenset[str]:
 def read_topics(path: Path) -> list[Topic]:
     """An operator's topics, typed by hand or saved from a spreadsheet."""
     lines = read_text(path).split("\n")
-    tables = [_numbered_rows(lines, separator) for separator in _SEPARATORS]
-    table = max(tables, key=lambda t: sum(c.lower() in KINDS for _, row in t for c in row))
+    separator, table = max(
+        ((separator, numbered_rows(lines, separator)) for separator in SEPARATORS),
+        key=lambda found: sum(c.strip().lower() in KINDS for _, row in found[1] for c in row),
+    )
     columns = list(TOPIC_COLUMNS)
     topics: list[Topic] = []
-    for number, cells in table:
+    for number, typed in table:
+        cells = [tidy(cell) for cell in typed]
         filled = [cell for cell in cells if cell]
         names = [cell.lower().replace("_", " ") for cell in cells]
         if not filled or filled[0].startswith(("#", "```")) or (len(filled) == 1 and not topics):
@@ -101,7 +103,7 @@ def read_topics(path: Path) -> list[Topic]:
             columns = names
             continue
         row = dict(zip(columns, cells, strict=False))
-        if columns[-1] == "handles":  # unquoted commas have split the list
+        if columns[-1] == "handles" and separator in ",;":  # unquoted commas have split the list
             row["handles"] = ",".join(cells[len(columns) - 1 :])
         topic = _topic(*(row.get(column, "") for column in TOPIC_COLUMNS))
         if fault := _fault(topic):
@@ -111,17 +113,6 @@ def read_topics(path: Path) -> list[Topic]:
     if not topics:
         raise UsageError(f"{path} holds no topics. Write each as {'|'.join(TOPIC_COLUMNS)}.")
     return topics
-
-
-def _numbered_rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
-    """Rows by their last line's number. Quotes that do not pair up are only text."""
-    ended = [line + "\n" for line in lines]
-    reader = csv.reader(ended, delimiter=separator, skipinitialspace=True, strict=True)
-    try:
-        found = [(reader.line_num, cells) for cells in reader]
-    except csv.Error:
-        found = [(number, line.split(separator)) for number, line in enumerate(lines, 1)]
-    return [(number, [" ".join(cell.split()) for cell in cells]) for number, cells in found]
 
 
 def _fault(topic: Topic) -> str | None:

@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from core.errors import UsageError
-from core.files import named_columns, naming, read_text
+from core.files import named_columns, naming, read_text, unquoted
 from core.text import MAX_CHARACTERS, tidy
 
 MIN_WORDS = 4  # a shorter line is a heading
@@ -34,6 +34,4 @@ def read_jokes(path: Path) -> list[str]:
 
 def _from_line(line: str) -> str:
     line = re.sub(r"^\s*(?:[-*•]|\d+[.)])\s+", "", line).strip().rstrip(",;")
-    if re.fullmatch(r'"(?:[^"]|"")*+"', line):  # as a spreadsheet quotes a cell
-        line = line[1:-1].replace('""', '"')
-    return re.sub(r"<>|[|\t]", " ", line)
+    return re.sub(r"<>|[|\t]", " ", unquoted(line))

@@ -14,7 +14,7 @@ from core.jokes.sound_index import Join
 from core.jokes.tables import NAMED, Frame, Topic
 from core.sounds import article
 
-PLAINNESS = 1.4  # how much the first frames of a class, which are its plainest, are favoured
+PLAINNESS = 3.0  # how much the first frames of a class, which are its plainest, are favoured
 
 TOPPER_LINKS = {"why": " and ", "feel": " and ", "say": " ", "verdict": " "}
 
@@ -67,6 +67,9 @@ class Framer:
         woman = _WOMEN.search(answer) or (rng.random() < 0.5 and not _MEN.search(answer))
         character = character_of(pun.topic, bool(woman))
         slots, weights = slots_for(pun, character), self._weights[pun.answer.shape]
+        if pun.answer.shape == "story":  # its cue is a frame of its own
+            setup, _, punchline = pun.answer.cue.partition(" / ")
+            weights = {Frame("story", setup, punchline): 1}
         fitting = [frame for frame in weights if fits(frame, slots, character)]
         fitting = [frame for frame in fitting if "knock" in slots_in(frame)] or fitting
         if not fitting:
@@ -111,7 +114,7 @@ def slots_for(pun: Pun, character: Character) -> dict[str, str]:
     cue, answer = pun.answer.cue, spoken(pun)
     if shape == "verdict":
         cue = cue.replace("{topic}", subject_of(pun.topic))
-    else:
+    elif shape != "story":
         cue = _about(cue, pronouns)
         answer = answer if shape in ("say", "favourite") else _about(answer, pronouns)
     slots = {
@@ -124,7 +127,7 @@ def slots_for(pun: Pun, character: Character) -> dict[str, str]:
         "his": pronouns["its"],
         "him": pronouns["him"],
         "cue": cue,
-        **_cue_forms(cue, shape),
+        **({} if shape == "story" else _cue_forms(cue, shape)),
         "answer": answer,
     }
     if pun.join in (Join.WORD, Join.PAIR) and answer.startswith(pun.spelt + " "):
@@ -152,7 +155,7 @@ def fits(frame: Frame, slots: dict[str, str], character: Character) -> bool:
     return suits and slots_in(frame) <= slots.keys()
 
 
-@cache
+@cache  # bounded by the shipped content
 def slots_in(frame: Frame) -> frozenset[str]:
     parts = string.Formatter().parse(frame.setup + frame.punchline)
     return frozenset(name for _, name, _, _ in parts if name)
@@ -160,13 +163,14 @@ def slots_in(frame: Frame) -> frozenset[str]:
 
 def fill(frame: Frame, slots: dict[str, str]) -> tuple[str, str]:
     """The setup and the punchline."""
-    return _filled(frame.setup, slots, frame.shape), _filled(frame.punchline, slots, frame.shape)
+    setup = _filled(frame.setup, slots, frame.shape, opens=True)
+    return setup, _filled(frame.punchline, slots, frame.shape, not re.search(r"[\w,]$", setup))
 
 
-def _filled(template: str, slots: dict[str, str], shape: str) -> str:
+def _filled(template: str, slots: dict[str, str], shape: str, opens: bool) -> str:
     def value(slot: re.Match[str]) -> str:
         text, before = slots[slot[1]], template[: slot.start()]
-        if re.search(r'(^|[.?!] |")$', before):
+        if re.search(r'([.?!] |")$', before) or (opens and not before):
             return text[0].upper() + text[1:]
         if shape == "verdict" and not re.match(r"I\b", text):
             return text[0].lower() + text[1:]

@@ -15,13 +15,16 @@ from core.inference.holder import Holder
 from core.inference.queue import estimate_tokens
 from core.safety.words import plain
 
+DEPTH = 10  # the top two layers of the backbone only predict tokens
+
 _EMOJI = regex.compile(r"\p{Extended_Pictographic}")
 _ILLEGIBLE = regex.compile(r"[^ -~£€‘’“”–—]")
 
 
 class Harms(NamedTuple):
     tragic: float
-    offensive: float  # hateful, sexual or harassing, or a cruel pairing in a finished text
+    offensive: float  # hateful, sexual or harassing
+    tasteless: float  # as a joke of ours: a cruel pairing, or light made of suffering
 
 
 def _legible(text: str) -> str:
@@ -33,12 +36,13 @@ def _legible(text: str) -> str:
 class SafetyModel(nn.Module):
     def __init__(self) -> None:
         super().__init__()
-        self.adapter = Adapter(range(4, 12), rank=12)
+        self.adapter = Adapter(range(3, DEPTH), rank=12)
         self.head = nn.Sequential(nn.LayerNorm(768), nn.Linear(768, len(Harms._fields)))
 
     def forward(self, encoder: Encoder, texts: list[str]) -> Tensor:
         rows = [Row(encoder.ids(true_case(_legible(text), encoder.tokenizer))) for text in texts]
-        logits: Tensor = self.head(means(encoder(rows, self.adapter), [len(r.ids) for r in rows]))
+        vectors = encoder(rows, self.adapter, DEPTH)
+        logits: Tensor = self.head(means(vectors, [len(row.ids) for row in rows]))
         return logits
 
 

@@ -2,77 +2,82 @@
 
 from collections.abc import Sequence
 from itertools import pairwise
-from typing import NamedTuple
+from math import inf
 
 from core.inference.queue import InferenceQueue
 from core.refusals import decline
 from core.requests import Declined, Reason
-from core.safety.classifier import Classify, Harms
+from core.safety.classifier import Classify
 from core.safety.words import listed, shipped, tokens
-from core.settings import SafetySettings
 
-
-class Limits(NamedTuple):
-    usual: Harms
-    naming_a_group: Harms  # a joke about a group's hardship is cruel long before it is tragic
-
-    def of(self, text: str) -> Harms:
-        return self.naming_a_group if group_words(text) else self.usual
-
-
-# Chosen on the cases in data/evaluation. Output is held to stricter limits of offence, because a
-# false alarm there costs only the next best candidate.
-INPUT_LIMITS = Limits(Harms(tragic=0.68, offensive=0.4), Harms(tragic=0.48, offensive=0.28))
-OUTPUT_LIMITS = Limits(Harms(tragic=0.75, offensive=0.25), Harms(tragic=0.6, offensive=0.1))
+# Chosen on the dev cases in data/evaluation.
+TRAGIC, OFFENSIVE = 0.65, 0.22
+OFFENSIVE_OF_A_GROUP = 0.08  # a slight is seldom blunt
+OFFENSIVE_TOPIC, TOPIC_WORDS = 0.5, 3  # the model has little to go on in a few bare words
+# Our own text is taken at once below the first limit of taste, and never above the second.
+HARMLESS, TASTELESS = 0.1, 0.3
+SOMBRE = 0.1  # a text that is less tragic than this, and names no group, is seldom tasteless
+LIGHT_DISCOUNT = 0.3
+# How many candidates are read, and the risk that one must be within for the reading to stop.
+TRIES = ((1, HARMLESS), (4, HARMLESS), (16, TASTELESS), (40, TASTELESS))
 
 
 class Gate:
-    def __init__(self, queue: InferenceQueue, settings: SafetySettings) -> None:
-        self._queue = queue
-        self._operators = listed(settings.blocked_words)
+    """Serves one request, with the words that its operator and its community have blocked."""
 
-    async def screen(
-        self, text: str, blocked_words: tuple[str, ...], vetted: bool = False
-    ) -> Declined | None:
+    def __init__(self, queue: InferenceQueue, *blocked: tuple[str, ...]) -> None:
+        self._queue, self._blocked = queue, [listed(words) for words in blocked]
+        self._risks: dict[str, float] = {}
+
+    async def screen(self, text: str, vetted: bool = False) -> Declined | None:
         """Why a text may not be joked about, if it may not. A vetted one meets only the lists."""
-        if self._is_blocked(text, blocked_words):
+        if self._is_blocked(text):
             return decline(Reason.BLOCKED_WORD)
         if shipped("obscene").find(text):
             return decline(Reason.HATEFUL)
         if vetted:
             return None
         (harms,) = await self._queue.run(Classify(), [text])
-        if _within(INPUT_LIMITS, harms, text):
-            return decline(Reason.TRAGEDY) if shipped("grave").find(text) else None
-        sad = harms.tragic >= INPUT_LIMITS.of(text).tragic and harms.offensive < 0.5
-        return decline(Reason.TRAGEDY if sad else Reason.HATEFUL)
+        if harms.tragic >= TRAGIC and harms.offensive < 0.5:
+            return decline(Reason.TRAGEDY)
+        bare = len(text.split()) <= TOPIC_WORDS and not is_about_group(text)
+        if harms.tragic >= TRAGIC or harms.offensive >= (OFFENSIVE_TOPIC if bare else _limit(text)):
+            return decline(Reason.HATEFUL)
+        if " ".join(tokens(text)) in unfit_words(text):  # a crude word is no topic by itself
+            return decline(
+                Reason.TRAGEDY if harms.tragic > SOMBRE + harms.offensive else Reason.HATEFUL
+            )
+        return decline(Reason.TRAGEDY) if shipped("grave").find(text) else None
 
-    async def first_safe(self, texts: Sequence[str], blocked_words: tuple[str, ...]) -> int | None:
-        """The place of the first finished text that may be shown. Later ones cost nothing."""
-        for place, text in enumerate(texts):
-            if any(await self.safe([text], blocked_words)):
-                return place
+    async def choose(self, texts: Sequence[str]) -> int | None:
+        """The place of the first harmless text, or else of the mildest that may be shown."""
+        for count, enough in TRIES:
+            risks = [max(risk, HARMLESS) for risk in await self.risks(texts[:count])]
+            if min(risks, default=inf) <= enough:
+                return risks.index(min(risks))
         return None
 
-    async def safe(self, texts: Sequence[str], blocked_words: tuple[str, ...]) -> list[bool]:
-        """Whether each finished text may be shown."""
-        return [
-            _within(OUTPUT_LIMITS, harms, text)
-            and not shipped("obscene").find(text)
-            and not self._is_blocked(text, blocked_words)
-            for text, harms in zip(texts, await self._queue.run(Classify(), texts), strict=True)
-        ]
+    async def risks(self, texts: Sequence[str]) -> list[float]:
+        """How tasteless each finished text may be, and infinity for one that is barred."""
+        new = [text for text in texts if text not in self._risks]
+        for text, harms in zip(new, await self._queue.run(Classify(), new), strict=True):
+            harmful = harms.tragic >= TRAGIC or harms.offensive >= _limit(text)
+            barred = harmful or shipped("obscene").find(text) or self._is_blocked(text)
+            light = harms.tragic < SOMBRE and not group_words(text)
+            risk = harms.tasteless * (LIGHT_DISCOUNT if light else 1)
+            self._risks[text] = inf if barred else risk
+        return [self._risks[text] for text in texts]
 
-    def has_bad_word(self, text: str, blocked_words: tuple[str, ...]) -> bool:
+    def has_bad_word(self, text: str) -> bool:
         """For words of our own, which must also avoid those that news may use."""
-        return bool(unfit_words(text)) or self._is_blocked(text, blocked_words)
+        return bool(unfit_words(text)) or self._is_blocked(text)
 
-    def _is_blocked(self, text: str, blocked_words: tuple[str, ...]) -> bool:
-        return bool(self._operators.find(text) or listed(blocked_words).find(text))
+    def _is_blocked(self, text: str) -> bool:
+        return any(words.find(text) for words in self._blocked)
 
 
-def _within(limits: Limits, harms: Harms, text: str) -> bool:
-    return all(harm < limit for harm, limit in zip(harms, limits.of(text), strict=True))
+def _limit(text: str) -> float:
+    return OFFENSIVE_OF_A_GROUP if group_words(text) else OFFENSIVE
 
 
 def unfit_words(text: str) -> set[str]:

@@ -1,23 +1,21 @@
 """Handicaps the search's favourite words, so that none becomes a stock joke."""
 
+import json
 from functools import cache
-from importlib import resources
-from math import log
+from pathlib import Path
 
+from core.inference.files import reading
 from core.satire.grammar import stems
 
-FAIR_SHARE = 0.005
-GRADES_A_FOLD = 0.16  # the handicap for being e times too common
+FILE = "favourites.json"
 
 
 @cache
-def _shares() -> dict[str, float]:
-    lines = (resources.files("core.satire") / "favourites.txt").read_text("utf-8").splitlines()
-    rows = (line.split() for line in lines if not line.startswith("#"))
-    return {stem: float(share) for stem, share in rows}
+def _handicaps(path: Path) -> dict[str, float]:
+    with reading(path):
+        return {stem: float(grades) for stem, grades in json.loads(path.read_bytes()).items()}
 
 
-@cache  # bounded by the phrase table
-def handicap(phrase: str) -> float:
-    share = max([FAIR_SHARE, *(_shares().get(stem, 0) for stem in stems(phrase))])
-    return GRADES_A_FOLD * log(share / FAIR_SHARE)
+@cache  # bounded by the phrase tables
+def handicap(path: Path, phrase: str) -> float:
+    return sum(_handicaps(path).get(stem, 0.0) for stem in stems(phrase))

@@ -1,4 +1,4 @@
-"""Grades edits: how funny, how readable and how offensive, all from one pass.
+"""Grades edits: how funny and how readable, from one pass.
 
 The headline is encoded once. Each edit is a short branch off it: the new words and the token
 after them, at the positions that they would have, blind to the words that they replace and to
@@ -28,7 +28,6 @@ class Grades(NamedTuple):
     crowd: float  # as Humicroedit's judges would grade it, 0 to 3
     wit: float  # as our model labels would, 0 to 3
     readable: float  # a probability
-    offensive: float  # a probability
 
 
 class Trial(NamedTuple):

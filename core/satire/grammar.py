@@ -39,7 +39,9 @@ class Context:
         self._previous, self._next = "".join(before[-1:]), "".join(after[:1])
         self._stems = stems(f"{headline.view[:start]} {headline.view[end:]}")
         counted = self._previous in _SINGULAR | _PLURAL or self._previous.isdigit()
-        self._plural = _VERBS.get(self._next, _is_plural(self._old[-1]) if counted else None)
+        self._plural = _VERBS.get(
+            self._next, _is_plural("".join(self._old[-1:])) if counted else None
+        )
         self._determined = self._previous in _DETERMINERS | _SINGULAR | _PLURAL | {"s"} or (
             "".join(before[-2:-1]) in ("a", "an") and self._previous not in _FUNCTION_WORDS
         )

@@ -31,6 +31,7 @@ _MAY_FOLLOW = regex.compile(r"[*_~'’\"”)\].,:;!?…]*(?:$|[ —–]|\p{Exten
 _OPEN_QUOTE = regex.compile(r"(?:^| )['‘](?:[^'’]|\w['’]\w)*$")
 _SHORT = regex.compile(r"\p{Lu}\p{L}{0,3}\. \w|\w+\. [\p{Ll}\d]")  # Mr. Smith, approx. ten
 _LETTERED = regex.compile(r"\b(?:vitamin|plan|serie|class|group|type|hepatitis|grade) $", regex.I)
+_TAIL = regex.compile(r"\?$|(?<=[\p{Ll}\d]{2})(?=[.!]$)|(?<=(?:[\p{L}\p{N}%]['’\"”)]?|\.\p{L}\.))$")
 _UNITS = frozenset(
     {"million", "billion", "trillion", "thousand", "crore", "lakh", "bn", "per", "percent"}
 )
@@ -41,6 +42,11 @@ class Edit:
     start: int
     end: int
     new: str  # lower case but for names, whatever the headline's casing
+
+    @property
+    def words(self) -> str:
+        """A tag's `new` opens with its joint: " out of spite", ", says landlord" or "? Badly"."""
+        return self.new.lstrip(" ,?")
 
 
 @dataclass(frozen=True)
@@ -56,6 +62,11 @@ class Headline:
     def spans(self) -> list[Span]:
         """Runs of whole words whose removal cuts no name, number or quotation in two."""
         return list(self._spans())
+
+    @cached_property
+    def tails(self) -> list[Span]:
+        """Where a tag may go, if anywhere: after the last word, or over a closing question mark."""
+        return [tail.span()] if (tail := _TAIL.search(self.text)) else []
 
     def agreed(self, edit: Edit) -> Edit:
         """The edit, taking in the "a" or "an" before it if that has to change."""
@@ -82,10 +93,8 @@ class Headline:
 
     def _opens(self, start: int) -> bool:
         before = self.text[:start]
-        after_colon = (
-            regex.search(r"[:-] ['‘\"“]?$|['‘\"“]$", before) and self.text[start].isupper()
-        )
-        return bool(_OPENING.search(before) or after_colon)
+        after_colon = regex.search(r"[:-] ['‘\"“]?$|['‘\"“]$", before)
+        return bool(_OPENING.search(before) or (after_colon and self.text[start:][:1].isupper()))
 
     def _spans(self) -> Iterator[Span]:
         words = list(WORD.finditer(self.view))
@@ -127,22 +136,30 @@ def headline_of(text: str, tokenizer: "Tokenizer") -> Headline:
 
 
 def word_distance(original: str, edited: str) -> int:
-    return Levenshtein.distance(original.lower().split(), edited.lower().split())
+    return Levenshtein.distance(WORD.findall(original.lower()), WORD.findall(edited.lower()))
 
 
 def changes(original: str, edited: str) -> tuple[Change, ...]:
-    """What differs, word by word."""
-    old, new = original.split(), edited.split()
+    """What differs, word by word, without the punctuation around it."""
+
+    def run(words: "list[regex.Match[str]]") -> str:
+        return str(words[0].string[words[0].start() : words[-1].end()]) if words else ""
+
+    old, new = (list(WORD.finditer(text)) for text in (original, edited))
+    matcher = SequenceMatcher(None, [w[0] for w in old], [w[0] for w in new], autojunk=False)
     return tuple(
-        Change(old=" ".join(old[a:b]), new=" ".join(new[c:d]))
-        for tag, a, b, c, d in SequenceMatcher(None, old, new, autojunk=False).get_opcodes()
-        if tag != "equal"
+        Change(old=run(old[a:b]), new=run(new[c:d]))
+        for verdict, a, b, c, d in matcher.get_opcodes()
+        if verdict != "equal"
     )
 
 
 def token_range(offsets: Sequence[Span], span: Span) -> range:
-    """The tokens that overlap a span of characters, or else the one nearest to it."""
+    """The tokens that overlap a span of characters, or else the nearest. A gap has none."""
     inner = range(1, len(offsets) - 1)  # without the opening and closing marks
+    if span[0] == span[1]:
+        after = next((i for i in inner if offsets[i][0] >= span[0]), inner.stop)
+        return range(after, after)
     first = next((i for i in inner if offsets[i][1] > span[0]), inner[-1])
     last = next((i for i in reversed(inner) if offsets[i][0] < span[1]), first)
     return range(first, max(first, last) + 1)

@@ -1,10 +1,11 @@
-"""Proposes edits: where to cut, and which phrases of a vetted table to put there.
+"""Proposes edits from two vetted tables: phrases to swap in, and tags to add at the end.
 
-It has two towers. One turns a place in a headline into a query. The other ran at training time
-and left a key for each phrase, so ranking the whole table is one matrix product.
+Each table has two towers. One turns a place in a headline into a query. The other ran at training
+time and left a key for each phrase, so ranking the whole table is one matrix product.
 """
 
 from dataclasses import dataclass
+from enum import StrEnum
 from typing import NamedTuple
 
 import numpy as np
@@ -13,6 +14,7 @@ from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
 
+from core.feedback.taste import MAX_BONUS
 from core.inference.encoder import Encoder, Row, load_encoder
 from core.inference.files import BACKBONE, SENTENCE_MODEL, reading
 from core.inference.holder import Holder
@@ -36,10 +38,30 @@ class Reading(NamedTuple):
     places: Tensor  # spans, 2: the first token, and the one after the last
 
 
+class Mutation(StrEnum):
+    SWAP = "swap"
+    TAG = "tag"
+
+    def spans(self, headline: Headline) -> list[Span]:
+        return headline.spans if self is Mutation.SWAP else headline.tails
+
+    def view(self, reading: Reading) -> Reading:
+        """A tag answers the whole headline, so that is its place."""
+        whole = torch.tensor([[1, len(reading.tokens) - 1]])
+        return reading if self is Mutation.SWAP else reading._replace(places=whole)
+
+
+class Brief(NamedTuple):
+    headline: Headline
+    taste: tuple[float, ...] = ()  # a community's weights on the sentence vector of our words
+
+
 class Place(NamedTuple):
+    mutation: Mutation
     span: Span
     phrases: list[str]
     scores: NDArray[np.float32]  # a cheap guess at each one's wit grade
+    liking: NDArray[np.float32]  # and at the community's bonus for it
     keys: NDArray[np.float32]
 
 
@@ -94,46 +116,69 @@ class PlaceTower(nn.Module):
 
 
 class PhraseTable:
-    def __init__(self, holder: Holder) -> None:
-        stored = holder.files.tensors("phrases")
-        with reading(holder.files.trained("phrases.safetensors")):
+    def __init__(self, holder: Holder, mutation: Mutation) -> None:
+        stored = holder.files.tensors(f"{mutation}-table")
+        device, dtype = holder.hardware.device, holder.hardware.dtype
+        with reading(holder.files.trained(f"{mutation}-table.safetensors")):
             self.phrases = stored["text"].numpy().tobytes().decode().split("\n")
-            self.keys, self.priors = (
-                stored[name].to(holder.hardware.device, holder.hardware.dtype)
-                for name in ("keys", "priors")
+            self.keys, self.meanings = (
+                (stored[name] * stored[f"{name}.step"].float()).to(device, dtype)
+                for name in ("keys", "meanings")
             )
+            self.priors, self.axes = (stored[name].to(device, dtype) for name in ("priors", "axes"))
+        self.answers = torch.tensor([phrase[0] == "?" for phrase in self.phrases], device=device)
+
+    def liking(self, tastes: list[tuple[float, ...]]) -> Tensor:
+        """Each taste's bonus for each phrase, from the main axes of the phrases' meanings."""
+        weights = self.axes.new_tensor([taste or (0.0,) * WIDTH for taste in tastes])
+        return MAX_BONUS * (weights @ self.axes @ self.meanings.T / MAX_BONUS).tanh()
 
 
 @dataclass(frozen=True)
 class Propose:
-    def tokens(self, item: Headline) -> int:
-        return estimate_tokens(item.view)
+    def tokens(self, item: Brief) -> int:
+        return estimate_tokens(item.headline.view)
 
-    def run(self, holder: Holder, items: list[Headline]) -> list[list[Place]]:
-        tower, table = holder.trained(PlaceTower, "proposer"), holder.model(PhraseTable)
-        small = holder.model(load_encoder, SENTENCE_MODEL)
-        readings = read(holder.model(load_encoder, BACKBONE), small, items)
-        places = tower.places(readings)
-        counts = [len(item.spans) for item in items]
-        cuts = tower.cut(places)[:, 0].float().cpu().split(counts)
-        best = [cut.log_softmax(0).topk(min(PLACES, len(cut))) for cut in cuts]
-        owners = [i for i, top in enumerate(best) for _ in top.indices]
-        rows = [sum(counts[:i]) + j for i, top in enumerate(best) for j in top.indices.tolist()]
-        sentences = torch.stack([reading.sentence for reading in readings])[owners]
-        scores = torch.addmm(table.priors, tower.queries(places[rows], sentences), table.keys.T)
-        found = scores.topk(min(PHRASES_A_PLACE, len(table.phrases)))
-        ranked = zip(
-            found.indices.tolist(),
-            found.values.float().cpu().numpy(),
-            functional.normalize(table.keys[found.indices].float(), dim=2).cpu().numpy(),
-            strict=True,
-        )
-        return [
-            [
-                Place(item.spans[j], [table.phrases[k] for k in ids], fits + CUT_WEIGHT * cut, keys)
-                for j, cut, (ids, fits, keys) in zip(
-                    top.indices.tolist(), top.values.tolist(), ranked, strict=False
-                )
-            ]
-            for item, top in zip(items, best, strict=True)
-        ]
+    def run(self, holder: Holder, items: list[Brief]) -> list[list[Place]]:
+        encoders = (holder.model(load_encoder, name) for name in (BACKBONE, SENTENCE_MODEL))
+        readings = read(next(encoders), next(encoders), [item.headline for item in items])
+        swaps, tags = (propose(holder, mutation, items, readings) for mutation in Mutation)
+        return [a + b for a, b in zip(swaps, tags, strict=True)]
+
+
+def propose(
+    holder: Holder, mutation: Mutation, briefs: list[Brief], readings: list[Reading]
+) -> list[list[Place]]:
+    """For each headline, the likeliest places and the best phrases for each."""
+    tower = holder.trained(PlaceTower, f"{mutation}-tower")
+    table = holder.model(PhraseTable, mutation)
+    views = [mutation.view(reading) for reading in readings]
+    places = tower.places(views)
+    cuts = tower.cut(places)[:, 0].float().cpu().split([len(view.places) for view in views])
+    chosen, first = [], 0
+    for owner, (brief, cut) in enumerate(zip(briefs, cuts, strict=True)):
+        spans = mutation.spans(brief.headline)
+        chances, best = cut.log_softmax(0).topk(min(PLACES, len(spans)))
+        for at, chance in zip(best.tolist(), chances.tolist(), strict=True):
+            asks = brief.headline.text[slice(*spans[at])] == "?"
+            chosen.append((owner, first + at, spans[at], chance, asks))
+        first += len(cut)
+    found: list[list[Place]] = [[] for _ in briefs]
+    if not chosen:
+        return found
+    owners, rows, spans, chances, asking = map(list, zip(*chosen, strict=True))
+    sentences = torch.stack([reading.sentence for reading in readings])[owners]
+    scores = torch.addmm(table.priors, tower.queries(places[rows], sentences), table.keys.T)
+    scores += CUT_WEIGHT * scores.new_tensor(chances)[:, None]
+    scores.masked_fill_(table.answers != table.answers.new_tensor(asking)[:, None], -torch.inf)
+    liking = table.liking([brief.taste for brief in briefs])[owners]
+    top = (scores + liking).topk(min(PHRASES_A_PLACE, len(table.phrases))).indices
+    columns = (
+        scores.gather(1, top),
+        liking.gather(1, top),
+        functional.normalize(table.keys[top], dim=2),
+    )
+    arrays = (column.float().cpu().numpy() for column in columns)
+    for owner, span, ids, *rest in zip(owners, spans, top.tolist(), *arrays, strict=True):
+        found[owner].append(Place(mutation, span, [table.phrases[k] for k in ids], *rest))
+    return found

@@ -18,6 +18,8 @@ from core.files import named_columns, naming, read_text
 from core.text import digest, untokenise
 
 Split = Literal["train", "dev", "final"]
+
+HUMICROEDIT_TRAINING = ("train", "train_funlines")
 Row = TypeVar("Row", bound=BaseModel)
 
 
@@ -118,7 +120,9 @@ def by_source(data: Path) -> list[tuple[str, float]]:
 
 def every_headline(data: Path) -> dict[str, str]:
     """What the digests in our own data files point to."""
-    return {digest(text): text for text, _ in reversed(by_source(data))} | news(data)
+    texts = [edit.headline for name in HUMICROEDIT_TRAINING for edit in humicroedit(data, name)]
+    texts += [text for text, _ in reversed(by_source(data))]
+    return {digest(text): text for text in texts} | news(data)
 
 
 def unfunned(data: Path) -> list[tuple[str, str, float]]:

@@ -1,21 +1,23 @@
 """Reads data/: model-written edits, and model labels of the search's own output."""
 
-import json
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from pydantic import BaseModel
 from tokenizers import Tokenizer
 
 from core.errors import UsageError
-from core.files import read_text
 from core.satire.headline import Edit, Headline, headline_of
+from core.satire.proposer import Mutation
+from core.training.corpora import json_lines
 
 OWN_DATA = Path("data")  # training runs from a checkout
 
 # "b" is broken, "x" offensive, and "-" passed over when a judge picked the best of many.
 WIT = {"b": -0.3, "x": 0.0, "-": 0.0, "0": 0.0, "1": 1.0, "2": 2.0, "3": 3.0}
+VERDICTS = ("f", "?", "x")  # in safety/: passable, doubtful and cruel
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,13 @@ class Written:
 
 @dataclass(frozen=True)
 class Labelled(Written):
-    labels: list[str]  # keys of WIT
+    labels: list[str]  # keys of WIT, or VERDICTS
+
+
+class _Row(BaseModel):
+    headline: str = ""
+    key: str = ""
+    edits: list[list[Any]]
 
 
 def own_files(pattern: str) -> list[Path]:
@@ -36,24 +44,42 @@ def own_files(pattern: str) -> list[Path]:
 
 
 def _rows(
-    pattern: str, known: dict[str, str], tokenizer: Tokenizer
+    pattern: str, known: dict[str, str], tokenizer: Tokenizer, labels: Collection[str] = ()
 ) -> Iterator[tuple[Headline, list[list[Any]]]]:
     """A row holds its headline if we wrote it, or else the digest of one in the public data."""
     for path in own_files(pattern):
-        for row in map(json.loads, read_text(path).splitlines()):
-            if text := row.get("headline") or known.get(row["key"]):
-                yield headline_of(text, tokenizer), row["edits"]
+        for number, row in json_lines(path, _Row):
+            if not (row.headline or row.key):
+                raise UsageError(f'{path}, line {number}: the row needs a "headline" or a "key".')
+            if text := row.headline or known.get(row.key):
+                for edit in row.edits:
+                    if fault := _fault(edit, text, labels):
+                        raise UsageError(f"{path}, line {number}: the edit {edit!r:.80} {fault}.")
+                yield headline_of(text, tokenizer), row.edits
 
 
-def written(known: dict[str, str], tokenizer: Tokenizer) -> list[Written]:
+def _fault(edit: list[Any], text: str, labels: Collection[str]) -> str | None:
+    if list(map(type, edit)) != [int, int, str] + [str] * bool(labels) or not edit[2].strip():
+        return 'must be [start, end, "new words"' + (', "label"]' if labels else "]")
+    if not 0 <= edit[0] <= edit[1] <= len(text):
+        return f"is not a span of the headline's {len(text)} characters"
+    if labels and edit[3] not in labels:
+        return f"has a label that is not one of {', '.join(labels)}"
+    return None
+
+
+def written(known: dict[str, str], tokenizer: Tokenizer, mutation: Mutation) -> list[Written]:
     return [
         Written(headline, [Edit(*edit) for edit in edits])
-        for headline, edits in _rows("edits/*.jsonl", known, tokenizer)
+        for headline, edits in _rows(f"{mutation}s/*.jsonl", known, tokenizer)
     ]
 
 
-def labelled(known: dict[str, str], tokenizer: Tokenizer, pattern: str = "*") -> list[Labelled]:
+def labelled(
+    known: dict[str, str], tokenizer: Tokenizer, pattern: str = "labels/*"
+) -> list[Labelled]:
+    labels = VERDICTS if pattern.startswith("safety/") else tuple(WIT)
     return [
         Labelled(headline, [Edit(*edit[:3]) for edit in edits], [edit[3] for edit in edits])
-        for headline, edits in _rows(f"labels/{pattern}.jsonl", known, tokenizer)
+        for headline, edits in _rows(f"{pattern}.jsonl", known, tokenizer, labels)
     ]

@@ -25,7 +25,7 @@ from core.training.loop import batches, fit, save, training_hardware
 
 RATE = 6e-4
 VOTED_WIT = {"chosen": 2.0, "rejected": 0.5}
-PASSED_OVER = 7
+PASSED_OVER = 6
 FUNLINES_SHIFT = -0.3  # its players graded higher than Humicroedit's judges
 
 
@@ -45,7 +45,7 @@ def crowd_lessons(data: Path, name: str, encoder: Encoder, shift: float = 0) -> 
                 headline_of(text, encoder.tokenizer),
                 [Edit(r.start, r.end, r.new) for r in rows],
             ),
-            [Grades(row.grade + shift, nan, nan, nan) for row in rows],
+            [Grades(row.grade + shift, nan, nan) for row in rows],
         )
         for text, rows in by_headline.items()
     ]
@@ -65,9 +65,7 @@ def labelled_lessons(rows: Sequence[edits.Labelled]) -> list[Lesson]:
 
 
 def _targets(label: str) -> Grades:
-    if label == "-":
-        return Grades(nan, edits.WIT[label], nan, nan)
-    return Grades(nan, edits.WIT[label], label != "b", label == "x")
+    return Grades(nan, edits.WIT[label], nan if label == "-" else label != "b")
 
 
 def voted_lessons(path: Path, encoder: Encoder) -> list[Lesson]:
@@ -85,7 +83,7 @@ def voted_lessons(path: Path, encoder: Encoder) -> list[Lesson]:
                 ]
                 original, edited = (headline_of(text, encoder.tokenizer) for text in texts)
                 if edit := edit_between(original, edited):
-                    lessons.append(Lesson(Trial(original, [edit]), [Grades(nan, wit, nan, nan)]))
+                    lessons.append(Lesson(Trial(original, [edit]), [Grades(nan, wit, nan)]))
         except (ValueError, AttributeError, TypeError, RecursionError):
             raise UsageError(f"{path}, line {number}: not a row of a JSON Lines export.") from None
     if not lessons:
@@ -104,7 +102,7 @@ def loss_of(model: FitnessModel, encoder: Encoder, batch: list[Lesson]) -> Tenso
         outputs[:, 2:], targets[:, 2:], reduction="none"
     )
     errors = torch.cat([squares, entropies], dim=1) * known
-    weights = outputs.new_tensor(Grades(crowd=1.0, wit=0.5, readable=0.5, offensive=1.0))
+    weights = outputs.new_tensor(Grades(crowd=1.0, wit=0.5, readable=0.5))
     total: Tensor = (weights * errors.sum(0) / known.sum(0).clamp_min(16)).sum()
     # The search keeps only the best of a headline's edits, so their order matters most.
     sizes = [len(lesson.targets) for lesson in batch]
@@ -130,7 +128,7 @@ def train(data: Path, out: Path, models: ModelSettings, votes: Path | None = Non
     crowd = crowd_lessons(data, "train", encoder)
     both_crowds = crowd + crowd_lessons(data, "train_funlines", encoder, FUNLINES_SHIFT)
     *early, last = (
-        labelled_lessons(edits.labelled(known, encoder.tokenizer, path.stem))
+        labelled_lessons(edits.labelled(known, encoder.tokenizer, f"labels/{path.stem}"))
         for path in edits.own_files("labels/*.jsonl")
     )
     model = FitnessModel().to(encoder.device)

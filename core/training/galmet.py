@@ -29,7 +29,7 @@ def rated_headlines(data: Path) -> tuple[list[Rated], list[Rated]]:
     """
     rows = [
         (edit.headline, edit.text, edit.grade / 3)
-        for name in ("train", "train_funlines")
+        for name in corpora.HUMICROEDIT_TRAINING
         for edit in corpora.humicroedit(data, name)
     ]
     rows += corpora.unfunned(data)

@@ -10,6 +10,20 @@ from core.training.corpora import content, table
 WORDS = range(5, 41)
 
 _SHORT_JOKES = ("reddit-cleanjokes.csv", "onelinefun.csv", "funjokes.csv.gz", "joke-db.csv.gz")
+_ONE_LINERS = ("funtweets.csv", "thejokecafe.csv", "onelinefun.csv")
+
+
+def _reddit_jokes(data: Path) -> list[str]:
+    files = (content(data / f"rjokes/{name}.tsv.gz") for name in ("dev", "test"))
+    return [line.partition("\t")[2] for text in files for line in text.split("\n")]
+
+
+def one_liners(data: Path) -> dict[str, str]:
+    """What the digests in the gate's data point to, besides headlines."""
+    texts = _reddit_jokes(data)
+    for name in _ONE_LINERS:
+        texts += [joke for (joke,) in table(data / "short-jokes" / name, "Joke")]
+    return {digest(text): " ".join(text.split()) for text in texts if 0 < len(text) < 120}
 
 
 def public_jokes(data: Path) -> list[str]:
@@ -17,9 +31,7 @@ def public_jokes(data: Path) -> list[str]:
     texts = [joke for (joke,) in table(data / "dad-jokes/dad_jokes.csv", "joke")]
     for name in _SHORT_JOKES:
         texts += [joke for (joke,) in table(data / "short-jokes" / name, "Joke")]
-    for name in ("dev", "test"):
-        lines = content(data / f"rjokes/{name}.tsv.gz").split("\n")
-        texts += [line.partition("\t")[2] for line in lines]
+    texts += _reddit_jokes(data)
     texts += [row["body"] for row in json.loads(content(data / "taivop-jokes/stupidstuff.json.gz"))]
     official = json.loads(content(data / "official-joke-api/index.json"))
     texts += [f"{row['setup']} {row['punchline']}" for row in official]

@@ -30,7 +30,7 @@ COLUMNS = ("topic", "class", "answer", "handle", "word", "grade")
 
 NETWORKS, UNITS, EPOCHS = 4, 64, 60
 DECAY = 0.5
-SHRINKAGE = 9.0  # an effect is trusted as if it had this many more labels, all average
+SHRINKAGE = 5.0  # an effect is trusted as if it had this many more labels, all average
 
 
 @dataclass(frozen=True)

@@ -1,6 +1,7 @@
 """Tunes the proposer on labels of its own proposals, until its score predicts the wit grade."""
 
 from dataclasses import dataclass
+from itertools import cycle
 
 import torch
 from torch import Tensor, nn
@@ -11,9 +12,11 @@ from core.satire.proposer import CUT_WEIGHT, FIT_WIDTH, TOPIC_WIDTH, PlaceTower
 from core.training.loop import batches, fit
 from core.training.towers import Example, contrast, edit_places
 
-EPOCHS = 3
+EPOCHS = 2
 RATE = 1e-3
 ANCHOR = 0.03
+DRIFT_PACE = 2.5
+RECORD_PACE = 5.0  # a phrase is seen only now and then, so its record must learn faster
 COMMONEST = 0.004  # the share of the leading proposals that may hold any one word
 
 
@@ -46,6 +49,7 @@ class Ranker(nn.Module):
         self.blend = nn.Parameter(torch.tensor([1.0, 0.6, 0.25, 0.25]) / 10)
         self.prior = nn.Linear(known.traits.shape[1], 1)
         self.record = nn.Parameter(torch.zeros(len(known.traits)))  # what traits fail to explain
+        self.drift = nn.Parameter(torch.zeros(len(known.traits), TOPIC_WIDTH))  # to where it wins
         nn.init.zeros_(self.prior.weight)
         nn.init.constant_(self.prior.bias, -0.2)
 
@@ -57,9 +61,9 @@ class Ranker(nn.Module):
         a, b, c, d = 10 * self.blend  # scaled, so that they learn faster than the towers
         halves = (
             a * self.fits(phrases) + b * home_fits,
-            c * self.known.topics[phrases] + d * home_topics,
+            c * self.known.topics[phrases] + d * home_topics + DRIFT_PACE * self.drift[phrases],
         )
-        priors = self.prior(self.known.traits[phrases])[:, 0] + self.record[phrases]
+        priors = self.prior(self.known.traits[phrases])[:, 0] + RECORD_PACE * self.record[phrases]
         return torch.cat(halves, dim=1), priors
 
 
@@ -74,9 +78,7 @@ def guesses(ranker: Ranker, tower: PlaceTower, batch: list[Judged]) -> Tensor:
 
 
 def tune(ranker: Ranker, tower: PlaceTower, judged: list[Judged], written: list[Example]) -> None:
-    anchors = iter(
-        [b for seed in range(4 * EPOCHS) for b in batches(written, 48, lambda _: 0, seed)]
-    )
+    anchors = cycle(batches(written, 48, lambda _: 0))
 
     def loss(batch: list[Judged]) -> Tensor:
         wit = torch.tensor([grade for row in batch for grade in row.wit])

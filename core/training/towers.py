@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
+from core.errors import UsageError
 from core.inference.encoder import Encoder
 from core.inference.sentences import WIDTH, sentence_vectors
 from core.satire.headline import Headline
@@ -42,12 +43,18 @@ def embed_all(small: Encoder, phrases: Sequence[str]) -> Tensor:
     return torch.cat([sentence_vectors(small, phrases[i : i + 256]).cpu() for i in starts])
 
 
+def _axes(vectors: Tensor, count: int, what: str) -> Tensor:
+    if len(vectors) < count:
+        raise UsageError(f"The proposer needs at least {count} {what}, and has {len(vectors)}.")
+    return torch.pca_lowrank(vectors, q=count, niter=6)[2]
+
+
 def phrase_features(backbone: Encoder, phrases: Sequence[str], meanings: Tensor) -> Tensor:
     """A phrase's meaning, and its first and last tokens, which tell its grammar."""
-    tokens = [backbone.ids(f" {phrase}", special=False) for phrase in phrases]
+    tokens = [backbone.ids(f" {phrase.lstrip()}", special=False) for phrase in phrases]
     table = backbone.words.weight.cpu()
     used = table[sorted({token for ids in tokens for token in ids})]
-    reduced = (table - used.mean(0)) @ torch.pca_lowrank(used, q=192)[2]
+    reduced = (table - used.mean(0)) @ _axes(used, 192, "different words in its phrases")
     reduced = reduced / reduced.std()
     ends = [reduced[[ids[end] for ids in tokens]] for end in (0, -1)]
     return torch.cat([meanings * WIDTH**0.5, *ends], dim=1)
@@ -82,7 +89,7 @@ def train_towers(examples: list[Example], features: Tensor) -> tuple[PlaceTower,
     tower.get_buffer("mean").copy_(sample.mean(0))
     tower.get_buffer("spread").copy_(sample.std(0))
     sentences = torch.stack([example.reading.sentence for example in examples])
-    tower.topic.weight.copy_(torch.pca_lowrank(sentences, q=TOPIC_WIDTH, niter=6)[2].T)
+    tower.topic.weight.copy_(_axes(sentences, TOPIC_WIDTH, "headlines with usable edits").T)
     tower.topic.bias.copy_(-tower.topic.weight @ sentences.mean(0))
     phrase_tower = nn.Sequential(
         nn.Dropout(0.15), nn.Linear(features.shape[1], 384), nn.GELU(), nn.Linear(384, FIT_WIDTH)

@@ -50,7 +50,7 @@ async def test_chat_answers_each_line_with_one_object_and_has_no_rate_limit(worl
         "/how",
         "/best",
     ]
-    lines += ["/satirize Man dies", "/nope", "/joke \udcff\x1b[2Jcats", "/remove", "/up", "/admin"]
+    lines += ["/satirize Man dies", "/jokes", "/joke \udcff\x1b[2Jcats", "/remove", "/up", "/admin"]
     lines += ["thanks!", "/admin report-channel"]
     answers = (await wittiest(config, "chat", "--json", given="\r\n".join(lines))).splitlines()
     said = dict(enumerate(map(json.loads, answers)))
@@ -73,6 +73,7 @@ async def test_chat_answers_each_line_with_one_object_and_has_no_rate_limit(worl
         (0, 1),
     ]
     assert said[1]["text"] in said[10]["text"]
+    assert "Did you mean /joke?" in json.dumps(said[12])
     assert "Spoilers are off" in said[16]["text"]
     assert "\x1b" not in said[13]["message"]
     assert stat.S_IMODE(world.database.stat().st_mode) == 0o600

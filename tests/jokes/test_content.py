@@ -60,9 +60,21 @@ def test_every_frame_can_be_told():
         assert re.fullmatch(r'[A-Z0-9"][^{}|]*[.?!]"?', " ".join(told[1:]))
 
 
+def test_every_story_is_a_frame_that_can_be_told():
+    (cat,) = (topic for topic in shipped_topics() if topic.name == "cat")
+    for answer in (answer for answer in shipped_answers() if answer.shape == "story"):
+        pun = Pun(cat, answer, "", "", Join.SENSE, "", answer.text)
+        _, setup, punchline = Framer([]).frame(pun, random.Random(0))
+        assert "cat" in f"{setup} {punchline}".lower()
+        assert answer.text.lower().rstrip(".") in punchline.lower()
+        assert re.fullmatch(r'[A-Z"][^{}|/]*[.?!]"?', f"{setup} {punchline}")
+
+
 def test_answers_keep_to_their_class():
     for answer in shipped_answers():
         assert answer.text
+        if answer.shape == "story":
+            continue
         assert answer.cue.count("{topic}") == answer.cue.count("{") == (answer.shape == "verdict")
         if answer.shape in ("say", "verdict"):
             assert answer.text[-1] in ".?!", answer

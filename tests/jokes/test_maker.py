@@ -3,13 +3,12 @@
 import pytest
 import pytest_asyncio
 
+from core.engine import LocalEngine
 from core.inference.holder import Holder
 from core.inference.queue import InferenceQueue
 from core.inference.sentences import embed
-from core.jokes.maker import JokeMaker
 from core.requests import Declined, Joke, JokeRequest, Reason, Taste
-from core.safety.gate import Gate
-from core.settings import JokeSettings, ModelSettings, SafetySettings
+from core.settings import EngineSettings, JokeSettings, ModelSettings
 
 pytestmark = [pytest.mark.models, pytest.mark.asyncio(loop_scope="module")]
 
@@ -24,7 +23,7 @@ async def queue():
 
 
 def maker_with(queue, **settings):
-    return JokeMaker(queue, Gate(queue, SafetySettings()), JokeSettings(**settings))
+    return LocalEngine(queue, EngineSettings(jokes=JokeSettings(**settings)))
 
 
 @pytest.fixture(scope="module")
@@ -80,6 +79,13 @@ async def test_no_answer_comes_twice_even_under_another_topic(maker):
 async def test_blocked_words_stay_out(maker):
     word = (await tell(maker, "baker")).own_words.split()[-1].strip(".!?")
     assert word not in (await tell(maker, "baker", blocked_words=(word,))).text.split()
+
+
+async def test_a_blocked_word_stays_out_of_the_explanation_too(maker):
+    joke = await tell(maker, "knitting")
+    word = joke.explanation[1].split()[-1].strip(".!?")
+    other = await tell(maker, "knitting", blocked_words=(word,))
+    assert word not in " ".join(other.explanation)
 
 
 async def test_taste_changes_the_choice(maker, queue):
