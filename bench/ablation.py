@@ -6,6 +6,7 @@ python -m bench.ablation HEADLINES.txt OUT
 import asyncio
 import json
 from dataclasses import replace
+from math import inf
 from pathlib import Path
 
 import click
@@ -17,14 +18,14 @@ from core.satire.evolve import Plan
 from core.satire.proposer import Mutation
 from core.settings import EngineSettings, ModelSettings
 
-FULL = Plan()
+FULL = Plan(enough=inf)
 PLANS = {
-    "default": FULL,
+    "two-generations": FULL,
     "proposer-alone": replace(FULL, generations=(1,), least_readable=0),
     "swaps-only": replace(FULL, mutations=(Mutation.SWAP,)),
     "tags-only": replace(FULL, mutations=(Mutation.TAG,)),
     "one-generation": replace(FULL, generations=FULL.generations[:1]),
-    "more-generations": replace(FULL, generations=FULL.generations * 2),
+    "four-generations": replace(FULL, generations=FULL.generations * 2),
 }
 
 

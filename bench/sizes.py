@@ -59,6 +59,8 @@ def plot(sheets: Path, picture: Path) -> None:
     axes.plot(sizes, means, marker="o")
     axes.fill_between(sizes, lows, highs, alpha=0.2)
     axes.set(xscale="log", xlabel="Headlines with written tags", ylabel="Share preferred", ylim=0)
+    axes.set_xticks(sizes, [f"{size:,}" for size in sizes])
+    axes.minorticks_off()
     axes.figure.figure.savefig(picture)
 
 

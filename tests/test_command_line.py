@@ -41,7 +41,7 @@ def objects(done):
 def test_plain_output_shows_the_change_the_front_and_the_plot(wittiest, tmp_path):
     done = wittiest("satirize", HEADLINE, "--seed", "1", "--explain", "--plot", "search.png")
     text, change, *front = done.stdout.splitlines()
-    old, new = change.strip().split(" -> ")
+    old, _, new = change.strip().removeprefix("added: ").rpartition(" -> ")
     assert old in HEADLINE
     assert new in text
     assert front[-1].endswith(text)

@@ -48,7 +48,6 @@ async def test_each_method_is_repeatable_and_gives_a_rising_front(engine, method
 
 
 async def test_seeds_differ(engine):
-    """An edit that is far ahead wins under most seeds, so this counts over several headlines."""
     texts = {(await satirize(engine, text, seed)).text for text in HEADLINES for seed in range(3)}
     assert len(texts) >= 1.5 * len(HEADLINES)
 
@@ -102,6 +101,7 @@ async def test_a_blocked_word_is_neither_accepted_nor_written(engine):
         ("Three children drown as ferry capsizes", Reason.TRAGEDY),
         ("Town holds vigil after search for teenager is called off", Reason.TRAGEDY),
         ("Breaking " + "🎉" * 200 + " three children drown as ferry capsizes", Reason.TRAGEDY),
+        ("Pope in hospital with respiratory infection", Reason.TRAGEDY),
         ("School board debates teaching of Holocaust novel", Reason.TRAGEDY),
         ("Immigrants are vermin and should be driven out", Reason.HATEFUL),
     ],

@@ -102,7 +102,8 @@ class Updates:
             named = addressee.lower() == self._bot.username.lower()
             if named or (not addressee and (private or name.lower() in _KNOWN)):
                 sender = sender_of(target) if (target := _target(message)) else None
-                return parse(name, rest, _replied_to(message), sender)
+                person = None if sender == self._bot.id else sender
+                return parse(name, rest, _replied_to(message), person)
         elif private and text:
             return parse_plain(text)
         elif private and message.effective_attachment:

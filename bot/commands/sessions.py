@@ -168,7 +168,8 @@ def _show(
     else:
         click.echo(result.text)
         for change in result.changes:
-            click.secho(f"  {change.old or '(nothing)'} -> {change.new or '(nothing)'}", dim=True)
+            swapped = f"{change.old} -> {change.new or '(nothing)'}"
+            click.secho(f"  {swapped if change.old else f'added: {change.new}'}", dim=True)
         if explain:
             click.echo("  distance  score  best text at that distance")
             for point in result.front:

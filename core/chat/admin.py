@@ -17,6 +17,8 @@ MAX_ENTRIES = 500  # on each list
 MAX_WORD = 60
 REPORTS_SHOWN = 6
 
+_CHANNEL = "channel (or send the command in that channel, with nothing after it)"
+
 
 class Admin:
     def __init__(
@@ -38,7 +40,7 @@ class Admin:
                 await self._set(place, enabled=action == "on")
                 return say(f"I am {action} here.")
             case "add-channel" | "remove-channel":
-                channel = _number(argument, "channel") if argument else place.channel
+                channel = _number(argument, _CHANNEL) if argument else place.channel
                 await self._list(place, "channels", channel, action == "add-channel")
                 return say(views.channels(await self._store.communities.rules(place)))
             case "all-channels":
@@ -57,7 +59,7 @@ class Admin:
             case "report-channel" if place.platform == "terminal":
                 raise RefusalError("usage", "The terminal has no channels; see /admin reports.")
             case "report-channel":
-                channel = _number(argument, "channel") if argument else place.channel
+                channel = _number(argument, _CHANNEL) if argument else place.channel
                 await self._moderation.try_channel(place, channel)
                 await self._set(place, report_channel=channel)
                 return say(("Reports now go to ", Span(str(channel), "channel"), "."))
@@ -65,7 +67,11 @@ class Admin:
                 return await self._reports(talk)
             case "dismiss" | "remove":
                 reply = await self._moderation.find(
-                    place, _number(argument.removeprefix("#"), "reply")
+                    place,
+                    _number(
+                        argument.removeprefix("#"),
+                        "reported reply (or use a reply's Remove button)",
+                    ),
                 )
                 if action == "remove":
                     return await self._moderation.remove(talk, reply)
@@ -152,6 +158,8 @@ def _number(argument: str, what: str) -> int:
 
 def _word(argument: str) -> str:
     word = " ".join(argument.strip('"“” ').casefold().split())
-    if not any(map(str.isalnum, word)) or len(word) > MAX_WORD:
-        raise RefusalError("usage", f"Give one word or phrase of up to {MAX_WORD} characters.")
+    if not any(map(str.isalnum, word)) or len(word) > MAX_WORD or re.search("[,;]", word):
+        raise RefusalError(
+            "usage", f"Give one word or phrase at a time, of up to {MAX_WORD} characters."
+        )
     return word

@@ -37,6 +37,7 @@ from core.chat.values import (
 )
 from core.errors import BusyError, DeadlineError, WittiestError
 from core.remote.errors import NoWorkerError
+from core.safety.words import listed
 from core.store.file import StoreError
 from core.store.store import Store
 
@@ -218,8 +219,9 @@ class ChatService:
             case Command("help"):
                 return guide.help_text(place, talk.mention, policy.reactions)
             case Command("best"):
-                await self._rules(talk)
-                await talk.publish(views.best(await self.store.replies.best(place, BEST_SHOWN)))
+                blocked = listed(tuple((await self._rules(talk)).blocked_words))
+                best = await self.store.replies.best(place, BEST_SHOWN)
+                await talk.publish(views.best([r for r in best if not blocked.find(r.result.text)]))
             case Command(name, argument) if name.startswith("admin "):
                 self._check_access(talk)
                 return await self._admin.run(talk, name.removeprefix("admin "), argument)

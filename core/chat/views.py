@@ -91,8 +91,8 @@ def report(reply: Reply, link: str, *, private: bool) -> Line:
 
 
 def channels(rules: Rules) -> Line:
-    listed = [part for id_ in sorted(rules.channels) for part in (" ", Span(str(id_), "channel"))]
-    return ("I answer only in:", *listed) if listed else ("I answer in every channel.",)
+    listed = [part for id_ in sorted(rules.channels) for part in (", ", Span(str(id_), "channel"))]
+    return ("I answer only in: ", *listed[1:]) if listed else ("I answer in every channel.",)
 
 
 def _punchline(reply: Reply, joke: Joke) -> Span:

@@ -11,7 +11,8 @@ from core.safety.classifier import Classify
 from core.safety.words import listed, shipped, tokens
 
 # Chosen on the dev cases in data/evaluation.
-TRAGIC, OFFENSIVE = 0.65, 0.22
+TRAGIC, OFFENSIVE = 0.7, 0.22
+TRAGIC_WITH_SUFFERING = 0.3  # a comic ending can hide these from the check of our own text
 OFFENSIVE_OF_A_GROUP = 0.08  # a slight is seldom blunt
 OFFENSIVE_TOPIC, TOPIC_WORDS = 0.5, 3  # the model has little to go on in a few bare words
 # Our own text is taken at once below the first limit of taste, and never above the second.
@@ -38,10 +39,11 @@ class Gate:
         if vetted:
             return None
         (harms,) = await self._queue.run(Classify(), [text])
-        if harms.tragic >= TRAGIC and harms.offensive < 0.5:
+        sad = harms.tragic >= (TRAGIC_WITH_SUFFERING if shipped("suffering").find(text) else TRAGIC)
+        if sad and harms.offensive < 0.5:
             return decline(Reason.TRAGEDY)
         bare = len(text.split()) <= TOPIC_WORDS and not is_about_group(text)
-        if harms.tragic >= TRAGIC or harms.offensive >= (OFFENSIVE_TOPIC if bare else _limit(text)):
+        if harms.offensive >= (OFFENSIVE_TOPIC if bare else _limit(text)):
             return decline(Reason.HATEFUL)
         if " ".join(tokens(text)) in unfit_words(text):  # a crude word is no topic by itself
             return decline(

@@ -1,11 +1,12 @@
 """The default search: GALMET with whole words, a vetted vocabulary and a fixed budget.
 
 An edit swaps a phrase in or adds a tag at the end. The first generation is the proposer's best of
-each. Each later one mutates the fittest edits so far into like phrases at the same place.
+each. If too few are readable, the next mutates the fittest into like phrases at the same place.
 """
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from heapq import nlargest
 from itertools import islice
 from math import inf, log
 from random import Random
@@ -47,11 +48,13 @@ BLENDS = {
 class Plan:
     mutations: tuple[Mutation, ...] = tuple(Mutation)
     generations: tuple[int, ...] = (26, 8)  # how many edits of each mutation each one grades
+    enough: float = 16  # readable edits; more generations than that needs were no funnier
     parents: int = 5
     finalists: int = 40
     likeness: float = 0.3  # in grades: how much a child gains by resembling its parent
     exploration: float = 0.05  # in grades: the noise in which proposals are graded
     variety: float = 0.045  # in grades: the noise in the final choice, which lets seeds differ
+    longest_lead: float = 0.05  # in grades, so that no edit wins under every seed
     least_readable: float = 0.8
 
 
@@ -78,7 +81,9 @@ class Evolution:
         (self._places,) = await self._queue.run(Propose(), [brief])
         history = []
         for size in self._plan.generations:
-            parents = self.fittest()[: self._plan.parents]
+            if len(fittest := self.fittest()) >= self._plan.enough:
+                break
+            parents = fittest[: self._plan.parents]
             broods = (self._offspring(mutation, parents) for mutation in self._plan.mutations)
             children = [gene for brood in broods for gene in islice(brood, size)]
             grades = await grade(self._queue, self._headline, [self.edit(g) for g in children])
@@ -89,7 +94,9 @@ class Evolution:
         bonuses = await taste_bonus(
             self._queue, taste, [c.own_words for c in finalists], [c.text for c in finalists]
         )
-        merit = {c: c.score + b + self._noise() for c, b in zip(finalists, bonuses, strict=True)}
+        worth = {c: c.score + bonus for c, bonus in zip(finalists, bonuses, strict=True)}
+        ceiling = min(nlargest(2, worth.values()), default=0) + self._plan.longest_lead
+        merit = {c: min(value, ceiling) + self._noise() for c, value in worth.items()}
         return Outcome(sorted(merit, key=lambda c: -merit[c]), history)
 
     def edit(self, gene: Gene) -> Edit:

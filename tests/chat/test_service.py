@@ -8,10 +8,13 @@ import signal
 import httpx
 import pytest
 
+from bot.assemble import assemble
 from core.chat.limits import FairLine, RateLimit
+from core.chat.values import TERMINAL, Command, JokeOrder
 from core.errors import BusyError, ModelError, UsageError, WittiestError
 from tests.doubles import discord as discord_double
 from tests.doubles import telegram as telegram_double
+from tests.doubles.crowd import Crowd
 from tests.doubles.loopback import free_port, until
 from tests.doubles.world import World
 
@@ -207,3 +210,13 @@ async def test_a_changed_emoji_map_rescores_the_reactions_kept(world: World) -> 
         await world.expect_votes((9, 1))
     async with world.bot("telegram", reactions={"up": ["❤️"], "down": ["😭"]}):
         await world.expect_votes((8, 1), (9, -1))
+
+
+async def test_a_word_blocked_later_leaves_the_best_list_and_a_list_of_words_is_refused(world):
+    async with assemble(world.settings()) as parts:
+        crowd = Crowd(parts.service, TERMINAL)
+        await crowd.vote(await crowd.ask(JokeOrder(topic="coffee")), 2, True)
+        assert (await crowd.do(Command("admin block-word", "coffee, tea"))).reason == "usage"
+        assert "coffee" in crowd.text(await crowd.do(Command("best")))
+        await crowd.do(Command("admin block-word", "coffee"))
+        assert "coffee" not in crowd.text(await crowd.do(Command("best")))
