@@ -140,8 +140,8 @@ class Propose:
         return estimate_tokens(item.headline.view)
 
     def run(self, holder: Holder, items: list[Brief]) -> list[list[Place]]:
-        encoders = (holder.model(load_encoder, name) for name in (BACKBONE, SENTENCE_MODEL))
-        readings = read(next(encoders), next(encoders), [item.headline for item in items])
+        backbone, small = (holder.model(load_encoder, name) for name in (BACKBONE, SENTENCE_MODEL))
+        readings = read(backbone, small, [item.headline for item in items])
         swaps, tags = (propose(holder, mutation, items, readings) for mutation in Mutation)
         return [a + b for a, b in zip(swaps, tags, strict=True)]
 

@@ -12,10 +12,10 @@ from core.engine import open_engine
 from core.inference.files import holds_weights
 from core.satire.evolve import Evolution, Plan
 from core.satire.favourites import FILE
-from core.satire.grammar import stems
 from core.satire.maker import View
 from core.settings import EngineSettings, ModelSettings
 from core.training import corpora
+from core.training.ranker import stem_uses
 
 HEADLINES = 1000
 FAIR_SHARE = 0.006  # of the outputs. It is a little higher on headlines that it was not fitted to
@@ -28,19 +28,14 @@ def fit_handicaps(searches: list[Search], noise: float) -> dict[str, float]:
     width = max(map(len, searches))
     rows = [search + [("", -torch.inf)] * (width - len(search)) for search in searches]
     fitness = torch.tensor([[value for _, value in row] for row in rows])
-    numbers: dict[str, int] = {}
-    phrases = (phrase for row in rows for phrase, _ in row)
-    uses = [
-        (i, numbers.setdefault(s, len(numbers))) for i, p in enumerate(phrases) for s in stems(p)
-    ]
-    edit, word = torch.tensor(uses).T
-    handicaps = torch.zeros(len(numbers))
+    words, edit, word = stem_uses([phrase for row in rows for phrase, _ in row])
+    handicaps = torch.zeros(len(words))
     for _ in range(200):
         costs = torch.zeros(fitness.numel()).index_add_(0, edit, handicaps[word])
         chances = ((fitness - costs.view_as(fitness)) / noise).softmax(1).flatten() / len(rows)
-        shares = torch.zeros(len(numbers)).index_add_(0, word, chances[edit])
+        shares = torch.zeros(len(words)).index_add_(0, word, chances[edit])
         handicaps = (handicaps + noise / 4 * (shares / FAIR_SHARE).log()).clamp_min(0)
-    found = zip(numbers, handicaps.tolist(), strict=True)
+    found = zip(words, handicaps.tolist(), strict=True)
     return {stem: round(value, 3) for stem, value in sorted(found) if value > 0.005}
 
 

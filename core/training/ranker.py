@@ -92,19 +92,25 @@ def tune(ranker: Ranker, tower: PlaceTower, judged: list[Judged], written: list[
     tower.eval()
 
 
-@torch.no_grad()
-def level(phrases: list[str], keys: Tensor, priors: Tensor, queries: Tensor) -> Tensor:
-    """Lowers the priors of phrases with a word that would win too often, as a stock joke."""
+def stem_uses(phrases: list[str]) -> tuple[list[str], Tensor, Tensor]:
+    """The stems, and for each use of one the number of the phrase and that of the stem."""
     numbers: dict[str, int] = {}
     uses = [
         (i, numbers.setdefault(s, len(numbers))) for i, p in enumerate(phrases) for s in stems(p)
     ]
-    phrase, word = torch.tensor(uses).T
+    phrase, stem = torch.tensor(uses).T
+    return list(numbers), phrase, stem
+
+
+@torch.no_grad()
+def level(phrases: list[str], keys: Tensor, priors: Tensor, queries: Tensor) -> Tensor:
+    """Lowers the priors of phrases with a word that would win too often, as a stock joke."""
+    words, phrase, word = stem_uses(phrases)
     scores = queries @ keys.T
     for _ in range(30):
         leaders = (scores + priors).topk(3).indices.flatten()
         wins = torch.bincount(leaders, minlength=len(priors)) / len(leaders)
-        shares = torch.zeros(len(numbers)).index_add_(0, word, wins[phrase])
+        shares = torch.zeros(len(words)).index_add_(0, word, wins[phrase])
         excess = (shares / COMMONEST).clamp_min(1).log2()
         priors = priors - 0.02 * torch.zeros(len(priors)).index_add_(0, phrase, excess[word])
     return priors
