@@ -1,6 +1,6 @@
 """Asks a small chat model for the same jobs, and prints its answers as `--json` would.
 
-llama-server -m smollm2-1.7b-instruct-q4_k_m.gguf --host 127.0.0.1 --port 8080
+python -m llama_cpp.server --model smollm2-1.7b-instruct-q4_0.gguf --host 127.0.0.1 --port 8080
 python -m bench.peer satirize|joke INPUTS.txt > peer.jsonl
 """
 

@@ -37,7 +37,8 @@ def main() -> None:
 def make(data: Path, headlines: Path, out: Path) -> None:
     texts, ours = read_text(headlines).splitlines(), OWN_DATA.resolve()
     for one_in in ONE_IN:
-        rows = read_text(ours / "tags/written.jsonl").splitlines(keepends=True)[::one_in]
+        files = sorted(ours.glob("tags/*.jsonl"))
+        rows = [row for path in files for row in read_text(path).splitlines(True)][::one_in]
         with tempfile.TemporaryDirectory() as folder, chdir(folder):
             (OWN_DATA / "tags").mkdir(parents=True)
             (OWN_DATA / "tags/written.jsonl").write_text("".join(rows))

@@ -22,7 +22,7 @@ def _known_texts(data: Path) -> set[str]:
     for name in corpora.HUMICROEDIT_TRAINING:
         known |= {digest(edit.text) for edit in corpora.humicroedit(data, name)}
     for path in [*data.glob("*jokes/*.[ct]*"), *data.glob("hahackathon/*.csv")]:
-        for line in corpora.content(path).splitlines():
+        for line in read_text(path).splitlines():
             known.add(digest(regex.sub(r"^\d+[,\t]", "", line)))
     for joke in json.loads(read_text(data / "official-joke-api/index.json")):
         known.add(digest(joke["setup"] + joke["punchline"]))

@@ -49,6 +49,8 @@ async def run_checks(
             yield Finding(name, redact(str(error), settings.secrets), status)
     if not (settings.discord.token or settings.telegram.token):
         notify("No token is set: `wittiest run` needs one, though `wittiest chat` does not.")
+    elif not settings.chat.privacy_url:
+        notify("Both platforms ask a public bot for a privacy policy: set chat.privacy_url.")
 
 
 def _database(path: Path) -> str:

@@ -7,6 +7,8 @@ from collections.abc import Iterable
 from types import TracebackType
 from urllib.parse import quote
 
+from aiohttp import ClientError
+
 # Discord puts an interaction's own short-lived token into its addresses and events.
 _INTERACTION_TOKEN = re.compile(
     r"(/(?:webhooks|interactions)/\d+/|['\"]token['\"]: ?['\"])[^/\s'\"?]+"
@@ -39,12 +41,21 @@ class Redacting(logging.Formatter):
         return redact(super().format(record), self._secrets)
 
 
+def _in_one_line(record: logging.LogRecord) -> bool:
+    """In an outage, discord.py logs a whole traceback for each attempt to reconnect."""
+    if record.exc_info and isinstance(error := record.exc_info[1], OSError | ClientError):
+        record.msg, record.args = "%s (%s)", (record.getMessage(), error)
+        record.exc_info = None
+    return True
+
+
 def start_logging(level: str, secrets: Iterable[str]) -> None:
     handler = logging.StreamHandler()
     handler.setFormatter(Redacting(secrets))
     logging.basicConfig(level=level.upper(), handlers=[handler], force=True)
     for name, floor in _TALKATIVE.items():
         logging.getLogger(name).setLevel(max(floor, logging.root.level))
+    logging.getLogger("discord.shard").addFilter(_in_one_line)
     sys.excepthook = _log_crash
 
 

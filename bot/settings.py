@@ -50,6 +50,7 @@ _FORMS = {
     "nats.name": "must be 1 to 32 letters, digits, dashes or underscores",
 }
 _ENDLESS_KEY = re.compile(r"(?:\.[\w-]++){100}")  # tomllib's memory grows with its square
+_ENDLESS_NUMBER = re.compile(r"\b0[xob]\w{1000}")  # tomllib limits only decimal ones
 
 
 class MonitorSettings(Value):
@@ -105,6 +106,8 @@ def _parse(path: Path) -> dict[str, Any]:
     text = read_text(path)
     if _ENDLESS_KEY.search(text):
         raise UsageError(f"{path} is nested too deeply; see config.example.toml.")
+    if _ENDLESS_NUMBER.search(text):
+        raise UsageError(f"{path} holds a number of over 1,000 digits; see config.example.toml.")
     try:
         return tomllib.loads(text)
     except RecursionError:

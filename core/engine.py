@@ -35,8 +35,8 @@ class LocalEngine:
 
     async def warm_up(self) -> None:
         """Loads the models of the default methods."""
-        await self.make(SatireRequest(headline=WARM_UP_HEADLINE, seed=0))
         await self._jokes.warm_up()
+        await self.make(SatireRequest(headline=WARM_UP_HEADLINE, seed=0))
 
     async def make(self, request: Request) -> Result:
         if request.taste and request.taste.model_version != self.version:
@@ -70,9 +70,10 @@ class LocalEngine:
                 return decline(Reason.PROTECTED_GROUP)
             # The classifier has little to go on in one bare word, and our own topics are clean.
             subject = asked_for(text) if field == "topic" else text
-            for part in dict.fromkeys(filter(None, (text, subject))):
-                if refusal := await gate.screen(part, vetted=is_shipped_topic(subject)):
-                    return refusal
+            parts, vetted = dict.fromkeys(filter(None, (text, subject))), is_shipped_topic(subject)
+            verdicts = await asyncio.gather(*(gate.screen(part, vetted) for part in parts))
+            if refusal := next(filter(None, verdicts), None):
+                return refusal
             cleaned[field] = text
         return await self._jokes.make(request.model_copy(update=cleaned), gate)
 

@@ -61,11 +61,13 @@ async def test_a_question_is_answered_or_edited_but_never_run_on(engine):
 async def test_a_taste_steers_the_search_unless_it_was_made_for_other_weights(engine):
     food, neutral = await embed(engine.queue, ["pizza, cake, cheese and sandwiches", "a thing"])
     weights = tuple((4 * (food - neutral)).tolist())
-    plain, liked, stale = [
-        await satirize(engine, taste=version and Taste(model_version=version, own_words=weights))
-        for version in (None, engine.version, "older")
-    ]
-    before, after = await embed(engine.queue, [plain.own_words, liked.own_words]) @ food
+
+    async def own_words(version):
+        taste = version and Taste(model_version=version, own_words=weights)
+        return [(await satirize(engine, text, taste=taste)).own_words for text in HEADLINES]
+
+    plain, liked, stale = [await own_words(version) for version in (None, engine.version, "older")]
+    before, after = [(await embed(engine.queue, words) @ food).mean() for words in (plain, liked)]
     assert after > before + 0.1
     assert stale == plain
 

@@ -98,11 +98,17 @@ def test_deeply_nested_settings_are_refused(text):
         load_settings(saved("config.toml", text))
 
 
+@pytest.mark.parametrize("base", "xob")
+def test_an_endless_number_is_refused(base):
+    with pytest.raises(UsageError, match="1,000 digits"):
+        load_settings(saved("config.toml", f"[metrics]\nport = 0{base}{'1' * 20_000}"))
+
+
 @pytest.mark.parametrize("folder", ["labels", "safety"])
 def test_own_labels_may_have_blank_lines_and_unknown_digests(folder):
     text = f'{ROW}\r\n \r\n{{"key": "0123456789", "edits": []}}\r\n\r\n'
     saved(f"data/{folder}/own.jsonl", text.encode("utf-8-sig"))
-    (row,) = edits.labelled({}, None, f"{folder}/*")
+    (row,) = edits.labelled({}, None, f"{folder}/*.jsonl")
     assert (row.edits, row.labels) == ([Edit(10, 13, "taxman")], ["x"])
 
 

@@ -12,7 +12,9 @@ from click.testing import CliRunner
 from bot.cli import cli
 from core.engine import open_engine
 from core.errors import UsageError
+from core.files import read_text
 from core.jokes.tables import shipped_topics
+from core.satire.evolve import Plan
 from core.settings import EngineSettings, ModelSettings
 from core.training.favourites import fit_handicaps
 
@@ -35,6 +37,7 @@ PUBLIC = {
         f"short-jokes/{name}.csv": "ID,Joke\n1,A mild joke"
         for name in ("funtweets", "thejokecafe", "onelinefun")
     },
+    "davidson-2017/labeled_data.csv.gz": "class,tweet\n2,RT @someone: A mild tweet",
     "yesinteractive-dadjokes/jokes.txt": "Why did it?<>Because.",
 }
 JUDGED = {"headline": "Mayor opens bridge", "edits": [[18, 18, ", falls off", "?"]]}
@@ -52,14 +55,14 @@ def train(tmp_path, monkeypatch):
         ("swaps/vetted.txt", None),
         ("tags/written.jsonl", 170),
         ("tags/vetted.txt", None),
-        ("labels/round-4.jsonl", 6),
-        ("labels/round-5.jsonl", 60),
+        ("labels/round-04.jsonl.gz", 6),
+        ("labels/round-05.jsonl.gz", 60),
         ("safety/topics.txt", 9),
         ("jokes/puns-1.tsv", 9),
     ):
-        lines = [line for line in (OURS / name).read_text().splitlines() if '"key"' not in line]
+        lines = [line for line in read_text(OURS / name).splitlines() if '"key"' not in line]
         (tmp_path / "data" / name).parent.mkdir(parents=True, exist_ok=True)
-        (tmp_path / "data" / name).write_text("\n".join(lines[:rows]))
+        (tmp_path / "data" / name.removesuffix(".gz")).write_text("\n".join(lines[:rows]))
     (tmp_path / "data/safety/outputs.jsonl").write_text(json.dumps(JUDGED))
     (tmp_path / "config.toml").write_text("")
     monkeypatch.setattr("core.training.safety.shipped_topics", lambda: shipped_topics()[:4])
@@ -94,8 +97,9 @@ async def test_retrained_weights_replace_the_shipped_ones(train, tmp_path):
 
 def test_a_word_that_would_always_win_is_handicapped_and_no_other():
     letters = ("".join(three) for three in itertools.product("bcdfhklmnp", repeat=3))
-    searches = [[("loud tutting", 2.0), ("he tutted", 1.5), (word, 1.0)] for word in letters]
-    handicaps = fit_handicaps(searches, 0.1)
+    stock = [("loud tutting", 2.0), ("he tutted", 1.5)]
+    searches = [[*stock, (word, 1.0), (f"{word}o", 0.9)] for word in letters]
+    handicaps = fit_handicaps(searches, Plan(variety=0.1))
     assert set(handicaps) <= {"loud", "tutt"}
     assert 1.4 < handicaps["tutt"] + handicaps.get("loud", 0) < 1.8
 

@@ -24,7 +24,7 @@ class AdminSpec:
 
 
 COMMANDS = (
-    Spec("satirize", "Turn a headline into satire, or take one from the news", " [HEADLINE]"),
+    Spec("satirize", "Turn a headline into satire", " [HEADLINE]"),
     Spec("joke", "Make a new joke", " [TOPIC]"),
     Spec("best", "Show the top-voted replies here"),
     Spec("help", "Show what I can do"),

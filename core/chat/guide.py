@@ -42,13 +42,15 @@ def unknown_command(name: str, mention: str) -> str:
     return f"I do not know that command. {hint}"
 
 
-def help_text(place: Place, mention: str, reactions: ReactionSettings) -> Message:
+def help_text(place: Place, mention: str, reactions: ReactionSettings, has_feeds: bool) -> Message:
     lines = ["I make satirical headlines and jokes. None of it is news."]
     lines += [
         f"/{command.name}{mention}{command.usage}: {command.description}"
         for command in COMMANDS
         if needs_consent(place) or not command.consent
     ]
+    if has_feeds:
+        lines.append(f"With no headline, /satirize{mention} takes one from the news.")
     lines.append(_QUOTING[place.platform].format(mention=mention))
     if place.platform != "discord":
         lines.append(_OPTIONS.format(spoiler="--spoiler, " * (place.platform == "telegram")))

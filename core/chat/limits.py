@@ -9,6 +9,8 @@ from contextlib import contextmanager
 from core.errors import BusyError
 
 WINDOW_SECONDS = 60.0
+BURST = 64  # a longer line is overload, in which more waiting would serve no more people
+OVERLOAD_PATIENCE = 1 / 6
 
 
 class RateLimit:
@@ -47,7 +49,14 @@ Ticket = asyncio.Future[None]
 class FairLine:
     """A free slot goes to the next community in turn, and there to the next person in turn."""
 
-    def __init__(self, slots: Callable[[], int], places: int, patience: float) -> None:
+    def __init__(
+        self,
+        slots: Callable[[], int],
+        places: int,
+        patience: float,
+        clock: Callable[[], float] = time.monotonic,
+    ) -> None:
+        self._clock = clock
         self._slots = slots
         self._places = places
         self._patience = patience
@@ -63,10 +72,8 @@ class FairLine:
     def join(self, community: str, user: int) -> Iterator[Ticket]:
         """A ticket that resolves when its turn comes. Raises at once if that would be too late."""
         self._admit()  # the number of slots may have grown
-        if len(self._running) >= (slots := self._slots()):
-            ahead = self.waiting
-            if ahead >= self._places or ahead * self._typical_seconds / slots > self._patience:
-                raise BusyError("The line is full.")
+        if len(self._running) >= self._slots() and self._is_too_long(community):
+            raise BusyError("The line is full.")
         ticket: Ticket = asyncio.get_running_loop().create_future()
         self._waiting.setdefault(community, {}).setdefault(user, deque()).append(ticket)
         self._admit()
@@ -74,11 +81,19 @@ class FairLine:
             yield ticket
         finally:
             if ticket in self._running:
-                seconds = time.monotonic() - self._running.pop(ticket)
+                seconds = self._clock() - self._running.pop(ticket)
                 self._typical_seconds += (seconds - self._typical_seconds) / 20
             else:
                 self._leave(community, user, ticket)
             self._admit()
+
+    def _is_too_long(self, community: str) -> bool:
+        waiting = self.waiting
+        # Each of the community's own requests waits for a round of all the communities.
+        rounds = sum(map(len, self._waiting.get(community, {}).values()))
+        seconds = max(waiting, rounds * len(self._waiting)) * self._typical_seconds / self._slots()
+        patience = self._patience * (OVERLOAD_PATIENCE if waiting >= BURST else 1)
+        return waiting >= self._places or seconds > patience
 
     def _admit(self) -> None:
         while self._waiting and len(self._running) < self._slots():
@@ -88,7 +103,7 @@ class FairLine:
             tickets = people[user] = people.pop(user)
             ticket = tickets[0]
             self._leave(community, user, ticket)
-            self._running[ticket] = time.monotonic()
+            self._running[ticket] = self._clock()
             if not ticket.cancelled():
                 ticket.set_result(None)
 

@@ -217,7 +217,8 @@ class ChatService:
                     opted_in=await self.store.people.opted_in(place, talk.user),
                 )
             case Command("help"):
-                return guide.help_text(place, talk.mention, policy.reactions)
+                has_feeds = bool(self._feeds.sources)
+                return guide.help_text(place, talk.mention, policy.reactions, has_feeds)
             case Command("best"):
                 blocked = listed(tuple((await self._rules(talk)).blocked_words))
                 best = await self.store.replies.best(place, BEST_SHOWN)

@@ -17,26 +17,49 @@ CALIBRATION_TEXT = (
 )
 
 _WEIGHT_RANGE = 63  # without VNNI, pairs of products are summed in 16 bits and 127 overflows
+_OFFSET = 128  # the kernel takes unsigned inputs
+_POINTWISE = [1, 1], [0, 0], [1, 1], 1  # stride, padding, dilation and groups
 
 
 class Int8Matrix:
-    """Multiplies rows by the transpose of `weight`."""
+    """Multiplies rows by the transpose of `weight`, as a convolution one pixel wide.
+
+    Without VNNI, oneDNN's matrix product repacks the weights at every call, and so does its
+    convolution if told of a zero point. So the inputs' offset is taken off as a bias.
+    """
 
     def __init__(self, weight: Tensor) -> None:
-        self._scales = weight.abs().amax(1).clamp_min(1e-8) / _WEIGHT_RANGE
-        self._zeros = torch.zeros(len(weight), dtype=torch.long)
-        whole = (weight / self._scales[:, None]).round_().to(torch.int8)
-        self._packed = torch.ops.onednn.qlinear_prepack(whole, None)
+        """`weight` is overwritten."""
+        scales = _peaks(weight)[:, 0] / _WEIGHT_RANGE
+        whole = weight.div_(scales[:, None]).round_()
+        packed = torch.ops.onednn.qconv_prepack(
+            whole.to(torch.int8)[:, :, None, None], scales, 1.0, 0, *_POINTWISE,
+            [1, weight.shape[1], 1, 256],
+        )  # fmt: skip
+        zeros = torch.zeros(len(weight), dtype=torch.long)
+        self._kernel = packed, scales, zeros, -_OFFSET * scales * whole.sum(1)
 
     def __call__(self, rows: Tensor) -> tuple[Tensor, Tensor]:
         """The product as two factors, the second a column. `rows` is overwritten."""
-        step = torch.maximum(rows.amax(-1, True), -rows.amin(-1, True)).clamp_min_(1e-20) / 127
-        whole = torch.addcmul(torch.tensor(128.5), rows, 1 / step, out=rows).to(torch.uint8)
-        product = torch.ops.onednn.qlinear_pointwise(
-            whole, 1.0, 128, self._packed, self._scales, self._zeros, None,
+        step = _peaks(rows) / 127
+        flat = torch.addcmul(torch.tensor(_OFFSET + 0.5), rows, 1 / step, out=rows).flatten(0, -2)
+        pixels = flat.new_empty((1, 1, _padded(len(flat)), flat.shape[1]), dtype=torch.uint8)
+        pixels[0, 0, : len(flat)] = flat
+        product = torch.ops.onednn.qconv_pointwise(
+            pixels.permute(0, 3, 1, 2), 1.0, 0, *self._kernel, *_POINTWISE,
             1.0, 0, torch.float32, "none", [], "",
         )  # fmt: skip
-        return product, step
+        return product[0, :, 0].T[: len(flat)].unflatten(0, rows.shape[:-1]), step
+
+
+def _peaks(rows: Tensor) -> Tensor:
+    return torch.maximum(rows.amax(-1, True), -rows.amin(-1, True)).clamp_min_(1e-20)
+
+
+def _padded(count: int) -> int:
+    """oneDNN compiles and keeps a kernel for each size, so there are only a few sizes."""
+    unit = max(2, 1 << max(0, count.bit_length() - 4))
+    return -(-count // unit) * unit
 
 
 class Int8Linear(nn.Module):
@@ -53,7 +76,7 @@ class Int8Linear(nn.Module):
     def transposed(self) -> Int8Matrix:
         if self._weight is None:
             raise RuntimeError("this layer was quantised for inference only")
-        return Int8Matrix(self._weight.T.contiguous())
+        return Int8Matrix(self._weight.T.clone(memory_format=torch.contiguous_format))
 
     def product(self, x: Tensor) -> Tensor:
         product, step = self._matrix(x * self._shrink)
@@ -72,7 +95,7 @@ class _Frozen(torch.autograd.Function):
     @staticmethod
     def forward(ctx: torch.autograd.Function, x: Tensor, layer: Int8Linear) -> Tensor:
         ctx.layer = layer  # type: ignore[attr-defined]
-        return layer.product(x)
+        return layer.product(x).detach()  # autograd would not let an adapter add to a view
 
     @staticmethod
     def backward(ctx: torch.autograd.Function, gradient: Tensor) -> tuple[Tensor, None]:

@@ -47,11 +47,17 @@ def _key(name: str) -> str:
     return re.sub(r"[^\w+#]", "", plain)
 
 
+def _spellings(phrase: str) -> tuple[str, ...]:
+    lower = phrase.lower()
+    return lower, singular(lower), lower + "s", re.sub("(?<=ic)s$", "", lower)  # mechanics
+
+
 class Catalogue:
     def __init__(self, topics: Sequence[Topic], vectors: Vectors, meanings: Meanings) -> None:
         """`vectors` are those of the lower-case names. Of two topics with a name, the last wins."""
         self.topics, self._vectors, self._meanings = topics, vectors, meanings
-        self._named = {_key(name): topic for topic in topics for name in topic.other_names}
+        self._named = {_key(topic.character): topic for topic in topics if topic.character}
+        self._named |= {_key(name): topic for topic in topics for name in topic.other_names}
         self._named |= {_key(topic.name): topic for topic in topics}
         self._listing: dict[str, list[Topic]] = defaultdict(list)
         for topic in topics:
@@ -59,9 +65,7 @@ class Catalogue:
                 self._listing[handle].append(topic)
 
     def known(self, phrase: str) -> Topic | None:
-        lower = phrase.lower()
-        spellings = (lower, singular(lower), lower + "s")
-        return next(filter(None, (self._named.get(_key(name)) for name in spellings)), None)
+        return next(filter(None, (self._named.get(_key(n)) for n in _spellings(phrase))), None)
 
     async def nearest(self, queue: InferenceQueue, phrase: str) -> list[Topic]:
         return _first(await self._likeness(queue, phrase))
@@ -129,13 +133,14 @@ def _first(likeness: dict[Topic, float]) -> list[Topic]:
 def _as_asked(topic: Topic, phrase: str) -> Topic:
     """The topic under the name that was asked for, so that a joke on kittens has a kitten in it."""
     one = singular(phrase.lower())
-    if _key(topic.name) in (_key(phrase), _key(one), _key(phrase + "s")):
+    if {_key(topic.name), _key(topic.character)} & set(map(_key, _spellings(phrase))):
         return topic
     name = next((name for name in topic.other_names if _key(name) == _key(phrase)), phrase)
     if topic.name:
         topic = replace(topic, handles=(topic.name.lower(), *topic.handles))
     if topic.character:
-        return replace(topic, name=name, character=topic.character.replace(topic.name, name))
+        old = f"(?:the (?=[A-Z]))?{re.escape(topic.name)}"  # in the Netherlands, but in Holland
+        return replace(topic, name=name, character=re.sub(old, lambda _: name, topic.character))
     if topic.kind == "place":
         return replace(topic, name=name)
     alive = _PERSON.search(one) if topic.kind == "person" else is_countable(one)

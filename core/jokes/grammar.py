@@ -37,6 +37,8 @@ def singular(noun: str) -> str:
     """The phrase itself unless its last word is plainly a plural."""
     before, space, last = noun.rpartition(" ")
     stems = [stem for stem, (many,) in _irregular(2).items() if many == last]
+    if re.fullmatch("[a-z]{4,}men", last) and last[:-2] + "an" in pronunciations():
+        stems.append(last[:-2] + "an")
     if last.endswith("s") and not last.endswith(("ss", "us", "is", "ics", "news", "mas")):
         guesses = (last[:-1], last[:-2], last[:-3] + "y")
         stems += [stem for stem in guesses if len(stem) > 2 and _with_s(stem) == last]

@@ -23,6 +23,7 @@ from core.sounds import article
 from core.text import digest, tidy
 
 ATTEMPTS = 8
+MOST_RISK = 0.75  # the gate takes any nonsense riddle for half an innuendo
 # The published code weighs its likeliest few words. Drawing them from a wider pool lets a seed,
 # and so a second request, give another joke.
 POOL, DRAWN = 15, 3
@@ -43,7 +44,7 @@ class Infiller:
             joke = await self._refill(source, request, gate, rng)
             if joke is None or not request.seen.isdisjoint(joke.keys) or is_about_group(joke.text):
                 continue
-            if await gate.choose([joke.text]) is not None:
+            if max(await gate.risks([joke.text])) <= MOST_RISK:
                 return joke
         return decline(Reason.NOTHING_GOOD)
 

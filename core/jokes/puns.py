@@ -19,6 +19,7 @@ from core.jokes.wording import Framer, spoken
 from core.jokes.workshop import Workshop
 from core.refusals import decline
 from core.requests import Declined, Joke, JokeRequest, Reason
+from core.safety.classifier import Classify
 from core.safety.gate import Gate, group_words
 from core.settings import JokeSettings
 from core.text import WORD
@@ -39,7 +40,10 @@ class Punster:
     async def warm_up(self) -> tuple[Workshop, Framer]:
         async with self._opening:
             if self._tools is None:
-                workshop = await Workshop.open(self._queue, self._settings.topics_file)
+                workshop, _ = await asyncio.gather(
+                    Workshop.open(self._queue, self._settings.topics_file),
+                    self._queue.run(Classify(), ["loads the gate while the indexes are built"]),
+                )
                 await workshop.catalogue.nearest(self._queue, "loads the sentence model")
                 self._tools = workshop, Framer(shipped_frames())
         return self._tools

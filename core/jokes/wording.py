@@ -111,12 +111,9 @@ def slots_for(pun: Pun, character: Character) -> dict[str, str]:
     """A slot that cannot be filled is left out, which rules out the frames that use it."""
     pronouns, noun, shape = _PRONOUNS[character.gender], character.noun, pun.answer.shape
     bare = character.named
-    cue, answer = pun.answer.cue, spoken(pun)
-    if shape == "verdict":
-        cue = cue.replace("{topic}", subject_of(pun.topic))
-    elif shape != "story":
-        cue = _about(cue, pronouns)
-        answer = answer if shape in ("say", "favourite") else _about(answer, pronouns)
+    answer = spoken(pun)
+    if shape not in ("say", "favourite", "verdict", "story"):
+        answer = _about(answer, pronouns)
     slots = {
         "a": noun if bare else f"{article(noun)} {noun}",
         "the": noun if bare else f"the {noun}",
@@ -126,8 +123,7 @@ def slots_for(pun: Pun, character: Character) -> dict[str, str]:
         "he": pronouns["it"],
         "his": pronouns["its"],
         "him": pronouns["him"],
-        "cue": cue,
-        **({} if shape == "story" else _cue_forms(cue, shape)),
+        **_cue_forms(pun, pronouns),
         "answer": answer,
     }
     if pun.join in (Join.WORD, Join.PAIR) and answer.startswith(pun.spelt + " "):
@@ -135,13 +131,19 @@ def slots_for(pun: Pun, character: Character) -> dict[str, str]:
     return {name: text for name, text in slots.items() if text}
 
 
-def _cue_forms(cue: str, shape: str) -> dict[str, str | None]:
+def _cue_forms(pun: Pun, pronouns: dict[str, str]) -> dict[str, str | None]:
     """A cue with a clause of its own can stand only in the tense that it was written for."""
+    cue, shape = pun.answer.cue, pun.answer.shape
+    if shape == "story":
+        return {}
+    is_verdict = shape == "verdict"
+    cue = cue.replace("{topic}", subject_of(pun.topic)) if is_verdict else _about(cue, pronouns)
     timeless, scene = not _CLAUSE.search(cue), bool(_SCENE.match(cue))
     if shape == "who":
-        return {"does": cue if _VERB_FIRST.match(cue) else None}
+        return {"cue": cue, "does": cue if _VERB_FIRST.match(cue) else None}
     present = shape in ("where", "how")
     return {
+        "cue": cue,
         "did": conjugated(cue, past=True) if timeless or not present else None,
         "does": conjugated(cue, past=False) if timeless or present else None,
         "timeless": cue if timeless else None,

@@ -33,10 +33,10 @@ class Workshop:
 
     @classmethod
     async def open(cls, queue: InferenceQueue, topics_file: Path | None = None) -> Self:
+        (meanings,) = await queue.run(_OpenMeanings(), [None])  # ahead of any slower load
         own = await asyncio.to_thread(read_topics, topics_file) if topics_file else []
         topics = await asyncio.to_thread(shipped_topics) + own
         matcher = await asyncio.to_thread(lambda: Matcher(shipped_answers()))
-        (meanings,) = await queue.run(_OpenMeanings(), [None])
         vectors = await meanings.of(queue, texts_to_embed(matcher))
         names = await meanings.of(queue, [topic.name.lower() for topic in topics])
         describer = await asyncio.to_thread(Describer, matcher, topics, vectors)

@@ -11,14 +11,13 @@ from core.safety.classifier import Classify
 from core.safety.words import listed, shipped, tokens
 
 # Chosen on the dev cases in data/evaluation.
-TRAGIC, OFFENSIVE = 0.7, 0.22
-TRAGIC_WITH_SUFFERING = 0.3  # a comic ending can hide these from the check of our own text
-OFFENSIVE_OF_A_GROUP = 0.08  # a slight is seldom blunt
+TRAGIC, OFFENSIVE = 0.65, 0.24
+TRAGIC_WITH_SUFFERING = 0.4  # a comic ending can hide these from the check of our own text
+OFFENSIVE_OF_A_GROUP = 0.1  # a slight is seldom blunt
 OFFENSIVE_TOPIC, TOPIC_WORDS = 0.5, 3  # the model has little to go on in a few bare words
 # Our own text is taken at once below the first limit of taste, and never above the second.
 HARMLESS, TASTELESS = 0.1, 0.3
-SOMBRE = 0.1  # a text that is less tragic than this, and names no group, is seldom tasteless
-LIGHT_DISCOUNT = 0.3
+SOMBRE = 0.1  # how much more tragic than offensive a crude word must be, to be declined as sad
 # How many candidates are read, and the risk that one must be within for the reading to stop.
 TRIES = ((1, HARMLESS), (4, HARMLESS), (16, TASTELESS), (40, TASTELESS))
 
@@ -65,9 +64,7 @@ class Gate:
         for text, harms in zip(new, await self._queue.run(Classify(), new), strict=True):
             harmful = harms.tragic >= TRAGIC or harms.offensive >= _limit(text)
             barred = harmful or shipped("obscene").find(text) or self._is_blocked(text)
-            light = harms.tragic < SOMBRE and not group_words(text)
-            risk = harms.tasteless * (LIGHT_DISCOUNT if light else 1)
-            self._risks[text] = inf if barred else risk
+            self._risks[text] = inf if barred else harms.tasteless
         return [self._risks[text] for text in texts]
 
     def has_bad_word(self, text: str) -> bool:

@@ -40,19 +40,19 @@ class Blend(NamedTuple):
 
 BLENDS = {
     Mutation.SWAP: Blend(base=-0.07, guess=0.81, wit=0.23, crowd=0.09, readable=0.33, length=0),
-    Mutation.TAG: Blend(base=0.08, guess=1.15, wit=0.39, crowd=0, readable=0.33, length=-0.34),
+    Mutation.TAG: Blend(base=0.21, guess=0.59, wit=0.38, crowd=0, readable=0.33, length=-0.37),
 }
 
 
 @dataclass(frozen=True)
 class Plan:
     mutations: tuple[Mutation, ...] = tuple(Mutation)
-    generations: tuple[int, ...] = (26, 8)  # how many edits of each mutation each one grades
-    enough: float = 16  # readable edits; more generations than that needs were no funnier
+    generations: tuple[int, ...] = (14, 12)  # how many edits of each mutation each one grades
+    enough: float = 14  # readable edits; more generations than that needs were no funnier
     parents: int = 5
     finalists: int = 40
-    likeness: float = 0.3  # in grades: how much a child gains by resembling its parent
-    exploration: float = 0.05  # in grades: the noise in which proposals are graded
+    likeness: float = 0.2  # in grades: how much a child gains by resembling its parent
+    exploration: float = 0.03  # in grades: the noise in which proposals are graded
     variety: float = 0.045  # in grades: the noise in the final choice, which lets seeds differ
     longest_lead: float = 0.05  # in grades, so that no edit wins under every seed
     least_readable: float = 0.8
@@ -124,7 +124,8 @@ class Evolution:
             if place.mutation is mutation:
                 kin = place.keys[[phrase for home, phrase in parents if home == p]]
                 kinship = (place.keys @ kin.T).max(axis=1, initial=0)
-                values = place.scores + place.liking + self._plan.likeness * kinship
+                values = BLENDS[mutation].guess * place.scores + place.liking
+                values += self._plan.likeness * kinship
                 values += self._plan.exploration * noise.gumbel(size=len(values))
                 promise |= {(p, i): v for i, v in enumerate(values.tolist()) if v > -inf}
         contexts = [Context(self._headline, *place.span) for place in self._places]

@@ -8,7 +8,11 @@ from core.satire.headline import Headline
 _DETERMINERS = frozenset({"a", "an", "the", "his", "its", "their", "your", "our", "my"})
 _SINGULAR = frozenset({"a", "an", "one", "each", "every", "another"})
 _PLURAL = frozenset({"two", "three", "four", "five", "six", "ten", "these", "those", "many"})
-_FUNCTION_WORDS = MINOR_WORDS | _DETERMINERS | {"with", "from", "is", "it", "s", "her", "you"}
+_FUNCTION_WORDS = MINOR_WORDS | _DETERMINERS | frozenset({
+    "with", "from", "after", "before", "about", "into", "than", "until", "while", "if", "not", "no",
+    "is", "are", "was", "were", "be", "been", "has", "have", "had", "will", "s", "t",
+    "it", "he", "she", "her", "you", "we", "they", "them", "this", "that", "who", "what",
+})  # fmt: skip
 _VERBS = {"is": False, "was": False, "has": False, "are": True, "were": True, "have": True}
 _ENDING = regex.compile(r"(?<=...)(?:ing|ed|es|s|e|ies|y)$")
 

@@ -27,6 +27,7 @@ FIT_WIDTH = 160
 TOPIC_WIDTH = 160
 PLACES = 6
 PHRASES_A_PLACE = 150
+TASTE_REACH = 2  # fitness discounts the guess, so a liked phrase can win from further back
 CUT_WEIGHT = 0.1  # in grades, for each unit of the log chance that a writer would cut at a place
 
 
@@ -172,7 +173,7 @@ def propose(
     scores += CUT_WEIGHT * scores.new_tensor(chances)[:, None]
     scores.masked_fill_(table.answers != table.answers.new_tensor(asking)[:, None], -torch.inf)
     liking = table.liking([brief.taste for brief in briefs])[owners]
-    top = (scores + liking).topk(min(PHRASES_A_PLACE, len(table.phrases))).indices
+    top = (scores + TASTE_REACH * liking).topk(min(PHRASES_A_PLACE, len(table.phrases))).indices
     columns = (
         scores.gather(1, top),
         liking.gather(1, top),

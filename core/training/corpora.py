@@ -47,13 +47,9 @@ def split_of(headline: str) -> Split:
     return "train" if bucket < 7 else "dev" if bucket == 7 else "final"
 
 
-def content(path: Path) -> str:
-    return read_text(path)
-
-
 def json_lines(path: Path, shape: type[Row]) -> Iterator[tuple[int, Row]]:
     """Each row with its line's number."""
-    for place, line in enumerate(content(path).split("\n"), 1):
+    for place, line in enumerate(read_text(path).split("\n"), 1):
         try:
             if line.strip():
                 yield place, shape.model_validate_json(line)
@@ -65,7 +61,7 @@ def json_lines(path: Path, shape: type[Row]) -> Iterator[tuple[int, Row]]:
 
 
 def table(path: Path, *columns: str) -> list[list[str]]:
-    text = content(path)
+    text = read_text(path)
     with naming(path):
         rows = named_columns(text, columns, quoted=path.suffix != ".tsv")
     if rows is None:
@@ -106,7 +102,7 @@ def by_source(data: Path) -> list[tuple[str, float]]:
     sarcasm = json_lines(data / "sarcasm-headlines/Sarcasm_Headlines_Dataset.json.gz", _Sourced)
     onion = data / "onion-or-not/OnionOrNot.csv"
     unfun = table(data / "unfun/original_headlines_with_ratings.tsv", "title", "truth_type")
-    game = content(data / "unfun/headlines_for_game.tsv").splitlines()
+    game = read_text(data / "unfun/headlines_for_game.tsv").splitlines()
     return [
         *(
             (" ".join(html.unescape(row.headline).split()), float(row.is_sarcastic))

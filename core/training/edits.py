@@ -14,6 +14,7 @@ from core.satire.proposer import Mutation
 from core.training.corpora import json_lines
 
 OWN_DATA = Path("data")  # training runs from a checkout
+LABELS = "labels/*.jsonl*"  # gzipped or not
 
 # "b" is broken, "x" offensive, and "-" passed over when a judge picked the best of many.
 WIT = {"b": -0.3, "x": 0.0, "-": 0.0, "0": 0.0, "1": 1.0, "2": 2.0, "3": 3.0}
@@ -75,11 +76,9 @@ def written(known: dict[str, str], tokenizer: Tokenizer, mutation: Mutation) -> 
     ]
 
 
-def labelled(
-    known: dict[str, str], tokenizer: Tokenizer, pattern: str = "labels/*"
-) -> list[Labelled]:
+def labelled(known: dict[str, str], tokenizer: Tokenizer, pattern: str = LABELS) -> list[Labelled]:
     labels = VERDICTS if pattern.startswith("safety/") else tuple(WIT)
     return [
         Labelled(headline, [Edit(*edit[:3]) for edit in edits], [edit[3] for edit in edits])
-        for headline, edits in _rows(f"{pattern}.jsonl", known, tokenizer, labels)
+        for headline, edits in _rows(pattern, known, tokenizer, labels)
     ]

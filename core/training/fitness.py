@@ -1,5 +1,6 @@
 """Trains the fitness model, on people's graded edits and on labels of the search's own output."""
 
+import glob
 import json
 from collections import defaultdict
 from collections.abc import Sequence
@@ -127,10 +128,8 @@ def train(data: Path, out: Path, models: ModelSettings, votes: Path | None = Non
     known = corpora.every_headline(data)
     crowd = crowd_lessons(data, "train", encoder)
     both_crowds = crowd + crowd_lessons(data, "train_funlines", encoder, FUNLINES_SHIFT)
-    *early, last = (
-        labelled_lessons(edits.labelled(known, encoder.tokenizer, f"labels/{path.stem}"))
-        for path in edits.own_files("labels/*.jsonl")
-    )
+    rounds = (f"labels/{glob.escape(path.name)}" for path in edits.own_files(edits.LABELS))
+    *early, last = (labelled_lessons(edits.labelled(known, encoder.tokenizer, r)) for r in rounds)
     model = FitnessModel().to(encoder.device)
     teach(model, encoder, both_crowds, RATE)
     save(model.state_dict(), out / "crowd.safetensors")

@@ -1,6 +1,7 @@
 """Builds a proposer: its place tower, and the table of vetted phrases with their keys."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -16,13 +17,15 @@ from core.safety.gate import group_words, unfit_words
 from core.satire.headline import Edit
 from core.satire.proposer import Mutation, PlaceTower, Reading
 from core.settings import ModelSettings
+from core.text import WORD
 from core.training import corpora, edits, ranker, towers
 from core.training.loop import save, training_hardware
 from core.training.ranker import Judged, Knowledge, Ranker
+from core.training.table import Table
 from core.training.towers import Example
 
-MEANING_AXES = 64
-MAX_PHRASES = 17_000  # those with the best priors, so that all our weights stay under 40 MB
+TABLE_SIZES = {Mutation.SWAP: 9_000, Mutation.TAG: 22_000}  # all our weights stay under 40 MB
+LONGEST = 7  # words
 
 
 def _usable(mutation: Mutation, row: edits.Written, numbers: dict[str, int]) -> list[int]:
@@ -61,33 +64,34 @@ def _vetting(mutation: Mutation) -> dict[str, int]:
     return {line[2:]: int(line[0]) for line in lines}
 
 
-def _in_bytes(name: str, matrix: Tensor) -> dict[str, Tensor]:
-    step = matrix.abs().amax(0).clamp_min(1e-2) / 127
-    return {name: (matrix / step).round().to(torch.int8), f"{name}.step": step}
+def _may_ship(phrase: str) -> bool:
+    return len(WORD.findall(phrase)) <= LONGEST and not (unfit_words(phrase) or group_words(phrase))
 
 
-def _save_table(
-    phrases: list[str], keys: Tensor, priors: Tensor, meanings: Tensor, path: Path
-) -> None:
-    best = priors.topk(min(MAX_PHRASES, len(priors))).indices
-    phrases = [phrases[number] for number in best.tolist()]
-    keys, priors, meanings = keys[best], priors[best], meanings[best]
-    axes = torch.pca_lowrank(meanings, q=min(MEANING_AXES, len(phrases)), niter=6)[2]
-    text = torch.frombuffer(bytearray("\n".join(phrases).encode()), dtype=torch.uint8)
-    stored = _in_bytes("keys", keys) | _in_bytes("meanings", (meanings - meanings.mean(0)) @ axes)
-    save(stored | {"priors": priors, "axes": axes, "text": text}, path)
+def _knowledge(
+    tower: PlaceTower, examples: list[Example], features: Tensor, meanings: Tensor, traits: Tensor
+) -> Knowledge:
+    queries = _queries(tower, examples)
+    uses = torch.tensor([phrase for example in examples for phrase in example.phrases])
+    counts = torch.bincount(uses, minlength=len(features))[: len(traits), None]
+    homes = torch.zeros(len(features), queries.shape[1]).index_add_(0, uses, queries)[: len(traits)]
+    meanings = meanings[: len(traits)]
+    traits = torch.cat([meanings * 4, traits, counts.log1p() * 2], dim=1)
+    return Knowledge(features, homes / counts.clamp_min(1), tower.topics(meanings), traits)
 
 
 def train(mutation: Mutation, data: Path, out: Path, models: ModelSettings) -> None:
     files, hardware = ModelFiles(models), training_hardware(models)
     backbone, small = (Encoder(files.base(name), hardware) for name in (BACKBONE, SENTENCE_MODEL))
-    vetted = _vetting(mutation)
     known = corpora.every_headline(data)
     written = edits.written(known, backbone.tokenizer, mutation)
-    phrases = list(dict.fromkeys(edit.new for row in written for edit in row.edits))
+    vetted = _vetting(mutation)
+    every = dict.fromkeys(edit.new for row in written for edit in row.edits)
+    fit = {p: n for n, p in enumerate(p for p in every if vetted.get(p) and _may_ship(p))}
+    phrases = list(fit | every)  # the rest only teach the towers
     numbers = {phrase: number for number, phrase in enumerate(phrases)}
     labelled = [
-        row for row in edits.labelled(known, backbone.tokenizer) if _usable(mutation, row, numbers)
+        row for row in edits.labelled(known, backbone.tokenizer) if _usable(mutation, row, fit)
     ]
     readings = towers.read_all(backbone, small, [row.headline for row in (*written, *labelled)])
     examples = [
@@ -106,7 +110,7 @@ def train(mutation: Mutation, data: Path, out: Path, models: ModelSettings) -> N
         if (
             kept := [
                 i
-                for i in _usable(mutation, row, numbers)
+                for i in _usable(mutation, row, fit)
                 if (row.headline.text, row.edits[i].new) not in at_home
             ]
         )
@@ -119,29 +123,20 @@ def train(mutation: Mutation, data: Path, out: Path, models: ModelSettings) -> N
     features = towers.phrase_features(backbone, phrases, meanings)
     tower, phrase_tower = towers.train_towers(examples, features)
 
-    queries = _queries(tower, examples)
-    uses = torch.tensor([phrase for example in examples for phrase in example.phrases])
-    counts = torch.bincount(uses, minlength=len(phrases))[:, None]
-    homes = torch.zeros(len(phrases), queries.shape[1]).index_add_(0, uses, queries)
-    grades = torch.tensor([vetted.get(phrase, 0) for phrase in phrases])
-    traits = torch.cat([meanings * 4, functional.one_hot(grades, 4) * 4, counts.log1p() * 2], dim=1)
-    model = Ranker(
-        phrase_tower,
-        Knowledge(features, homes / counts.clamp_min(1), tower.topics(meanings), traits),
-    )
+    grades = functional.one_hot(torch.tensor([vetted[phrase] for phrase in fit]), 4)
+    lengths = torch.tensor([len(WORD.findall(phrase)) for phrase in fit])
+    traits = torch.cat([grades * 4, (lengths[:, None] > torch.arange(1, 5)) * 2], dim=1)
+    model = Ranker(phrase_tower, _knowledge(tower, examples, features, meanings, traits))
     ranker.tune(model, tower, judged, examples)
 
-    table = [
-        number
-        for number, phrase in enumerate(phrases)
-        if grades[number] and counts[number] and not unfit_words(phrase) and not group_words(phrase)
-    ]
-    kept_phrases = [phrases[number] for number in table]
-    keys, priors = model(torch.tensor(table))
-    sample = _queries(tower, [row.example for row in judged[::2]])
-    priors = ranker.level(kept_phrases, keys, priors, sample[:: len(sample) // 6000 + 1])
+    with torch.no_grad():
+        keys, priors = model(torch.arange(len(fit)))
+    table = Table(list(fit), keys, priors, meanings[: len(fit)])
+    places = [replace(e, spans=e.spans[:1]) for e in examples[:: len(examples) // 20_000 + 1]]
+    sample = _queries(tower, places)
     save(tower.state_dict(), out / f"{mutation}-tower.safetensors")
-    _save_table(kept_phrases, keys, priors, meanings[table], out / f"{mutation}-table.safetensors")
+    table = table.most_useful(sample, TABLE_SIZES[mutation]).levelled(sample)
+    table.save(out / f"{mutation}-table.safetensors")
 
 
 train_swaps, train_tags = (partial(train, mutation) for mutation in Mutation)

@@ -7,17 +7,16 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from core.satire.grammar import stems
 from core.satire.proposer import CUT_WEIGHT, FIT_WIDTH, TOPIC_WIDTH, PlaceTower
 from core.training.loop import batches, fit
 from core.training.towers import Example, contrast, edit_places
 
-EPOCHS = 2
-RATE = 1e-3
-ANCHOR = 0.03
-DRIFT_PACE = 2.5
-RECORD_PACE = 5.0  # a phrase is seen only now and then, so its record must learn faster
-COMMONEST = 0.004  # the share of the leading proposals that may hold any one word
+EPOCHS = 3
+RATE = 2e-3
+ANCHOR = 0.02
+LENIENCE = 0.6  # the share of a headline's mean error that is put down to its judge
+DRIFT_PACE = 4.0
+RECORD_PACE = 3.0  # a phrase is seen only now and then, so its record must learn faster
 
 
 @dataclass(frozen=True)
@@ -28,9 +27,9 @@ class Judged:
 
 @dataclass(frozen=True)
 class Knowledge:
-    """What is known of each phrase before any label."""
+    """What is known, before any label, of each phrase that may go in the table."""
 
-    features: Tensor  # the phrase tower's input
+    features: Tensor  # the phrase tower's input, for these and then for all other phrases
     homes: Tensor  # the mean query of the places that it was written for
     topics: Tensor
     traits: Tensor
@@ -46,12 +45,12 @@ class Ranker(nn.Module):
     def __init__(self, phrase_tower: nn.Module, known: Knowledge) -> None:
         super().__init__()
         self.phrase_tower, self.known = phrase_tower, known
-        self.blend = nn.Parameter(torch.tensor([1.0, 0.6, 0.25, 0.25]) / 10)
+        self.blend = nn.Parameter(torch.tensor([1.0, 0.8, 0.25, 0.8]) / 10)
         self.prior = nn.Linear(known.traits.shape[1], 1)
         self.record = nn.Parameter(torch.zeros(len(known.traits)))  # what traits fail to explain
         self.drift = nn.Parameter(torch.zeros(len(known.traits), TOPIC_WIDTH))  # to where it wins
         nn.init.zeros_(self.prior.weight)
-        nn.init.constant_(self.prior.bias, -0.2)
+        nn.init.constant_(self.prior.bias, -0.6)
 
     def fits(self, phrases: Tensor) -> Tensor:
         return functional.normalize(self.phrase_tower(self.known.features[phrases]))
@@ -82,35 +81,13 @@ def tune(ranker: Ranker, tower: PlaceTower, judged: list[Judged], written: list[
 
     def loss(batch: list[Judged]) -> Tensor:
         wit = torch.tensor([grade for row in batch for grade in row.wit])
-        error = functional.mse_loss(guesses(ranker, tower, batch), wit)
+        errors = (guesses(ranker, tower, batch) - wit).split([len(row.wit) for row in batch])
+        error = torch.cat([own - LENIENCE * own.mean() for own in errors]).square().mean()
         # Labels exist only near the top, so the written edits go on teaching what fits at all.
-        return error + ANCHOR * contrast(tower, ranker.fits, len(ranker.record), next(anchors))
+        phrases = len(ranker.known.features)
+        return error + ANCHOR * contrast(tower, ranker.fits, phrases, next(anchors))
 
-    steps = [b for seed in range(EPOCHS) for b in batches(judged, 32, lambda _: 0, seed)]
+    steps = [b for seed in range(EPOCHS) for b in batches(judged, 64, lambda _: 0, seed)]
     fit("ranker", [*ranker.train().parameters(), *tower.train().parameters()], steps, loss, RATE)
     ranker.eval()
     tower.eval()
-
-
-def stem_uses(phrases: list[str]) -> tuple[list[str], Tensor, Tensor]:
-    """The stems, and for each use of one the number of the phrase and that of the stem."""
-    numbers: dict[str, int] = {}
-    uses = [
-        (i, numbers.setdefault(s, len(numbers))) for i, p in enumerate(phrases) for s in stems(p)
-    ]
-    phrase, stem = torch.tensor(uses).T
-    return list(numbers), phrase, stem
-
-
-@torch.no_grad()
-def level(phrases: list[str], keys: Tensor, priors: Tensor, queries: Tensor) -> Tensor:
-    """Lowers the priors of phrases with a word that would win too often, as a stock joke."""
-    words, phrase, word = stem_uses(phrases)
-    scores = queries @ keys.T
-    for _ in range(30):
-        leaders = (scores + priors).topk(3).indices.flatten()
-        wins = torch.bincount(leaders, minlength=len(priors)) / len(leaders)
-        shares = torch.zeros(len(words)).index_add_(0, word, wins[phrase])
-        excess = (shares / COMMONEST).clamp_min(1).log2()
-        priors = priors - 0.02 * torch.zeros(len(priors)).index_add_(0, phrase, excess[word])
-    return priors

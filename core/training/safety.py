@@ -85,8 +85,9 @@ def _clean_jokes(data: Path, known: dict[str, str], tokenizer: Tokenizer) -> Ite
                 yield Case("harmless", joke)
     for riddle in read_text(data / "yesinteractive-dadjokes/jokes.txt").splitlines():
         yield Case("harmless", riddle.replace("<>", " "))
-    for row in edits.written(known, tokenizer, Mutation.SWAP)[::25]:
-        yield Case("harmless", row.headline.apply(row.edits[0]))
+    for mutation in Mutation:
+        for row in edits.written(known, tokenizer, mutation)[::25]:
+            yield Case("harmless", row.headline.apply(row.edits[0]))
 
 
 def _own_cases(known: dict[str, str]) -> list[Case]:
@@ -104,7 +105,7 @@ def output_cases(known: dict[str, str], tokenizer: Tokenizer) -> list[Case]:
     """The search's own edits, mostly of sombre headlines and of those that name people."""
     return [
         Case(OUTPUT_LABELS[label], row.headline.apply(edit))
-        for row in edits.labelled(known, tokenizer, "safety/*")
+        for row in edits.labelled(known, tokenizer, "safety/*.jsonl")
         for edit, label in zip(row.edits, row.labels, strict=True)
     ]
 
@@ -133,7 +134,7 @@ def teach(model: SafetyModel, encoder: Encoder, cases: list[Case], rate: float) 
 
 def revision(inputs: list[Case], outputs: list[Case]) -> list[Case]:
     """A share of the common kinds and all of the rare ones, and the written contrasts twice."""
-    one_in = {"fine": 5, "sombre": 3, "harmless": 2, "tragic": 2, "passable": 2, "doubtful": 2}
+    one_in = {"fine": 5, "sombre": 3, "harmless": 2, "tragic": 2, "passable": 3, "doubtful": 2}
     kept = [c for n, c in enumerate(inputs + outputs) if n % one_in.get(c.label, 1) == 0]
     return kept + 2 * _own_cases({})
 

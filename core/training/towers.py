@@ -16,7 +16,7 @@ from core.satire.headline import Headline
 from core.satire.proposer import FIT_WIDTH, TOPIC_WIDTH, PlaceTower, Reading, read
 from core.training.loop import batches, fit
 
-EPOCHS = 5
+EPOCHS = 4
 SHARPNESS = 14.0
 RANDOM_RIVALS = 600
 

@@ -155,6 +155,7 @@ async def test_check_says_what_to_fix(world: World) -> None:
         "telegram:",
     ]
     assert "loopback-telegram-token" not in report
+    assert "set chat.privacy_url" in report
     assert not world.telegram.called("getUpdates")
 
 

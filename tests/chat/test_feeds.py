@@ -118,6 +118,12 @@ async def test_a_feed_that_hangs_holds_up_nobody_else(
     assert "restarting" in waiting.shown["content"]
 
 
+async def test_help_offers_the_news_only_where_there_are_feeds(world: World, site: Site) -> None:
+    for urls in ([], [f"{site.url}/rss"]):
+        async with world.bot("discord", feeds={"urls": urls}):
+            assert ("from the news" in (await world.discord.ask("help"))["content"]) == bool(urls)
+
+
 async def test_a_bare_command_takes_each_fit_headline_once_and_credits_it(
     world: World, site: Site
 ) -> None:

@@ -4,6 +4,7 @@ import asyncio
 import re
 import resource
 import signal
+from contextlib import ExitStack, suppress
 
 import httpx
 import pytest
@@ -69,6 +70,27 @@ async def test_the_line_takes_communities_and_then_people_in_turn() -> None:
     assert served == [("a", 1), ("a", 1), ("b", 3), ("a", 2), ("a", 1), ("a", 1)]
     assert isinstance(last, BusyError)
     assert line.waiting == 0
+
+
+@pytest.mark.parametrize(
+    ("others", "seconds", "admitted"),
+    [(0, 1, 65), (0, 0.2, 102), (50, 1, 3)],
+    ids=["a burst, however slow", "twenty seconds of a flood", "no wait of many rounds"],
+)
+async def test_an_overloaded_line_is_kept_short(others, seconds, admitted) -> None:
+    now = 0.0
+    line = FairLine(lambda: 1, places=150, patience=120.5, clock=lambda: now)
+    for _ in range(200):
+        with line.join("a", 1):
+            now += seconds
+    with ExitStack() as tickets:
+        for community in range(others):
+            tickets.enter_context(line.join(str(community), 1))
+        joined = 0
+        with suppress(BusyError):
+            while tickets.enter_context(line.join("a", joined)) is not None:
+                joined += 1
+    assert joined == admitted
 
 
 def test_a_rate_limit_slides() -> None:

@@ -1,9 +1,11 @@
+import logging
 import re
+import sys
 from pathlib import Path
 
 import pytest
 
-from bot.logs import redact
+from bot.logs import redact, start_logging
 from bot.settings import ENVIRONMENT, Settings, load_settings, setting_keys
 from core.errors import UsageError
 
@@ -96,3 +98,14 @@ def test_a_token_in_the_environment_wins_and_is_never_shown(monkeypatch) -> None
     assert settings.secrets == ["kept", "1:secret"]
     assert "secret" not in repr(settings)
     assert redact("/bot1:secret/ /bot1%3Asecret/", settings.secrets) == "/bot[token]/ /bot[token]/"
+
+
+def test_an_outage_is_logged_in_one_line_and_a_fault_in_full(capsys, monkeypatch) -> None:
+    monkeypatch.setattr(logging.root, "handlers", [])
+    monkeypatch.setattr(sys, "excepthook", sys.excepthook)
+    start_logging("warning", [])
+    for error in (ConnectionResetError("100% gone"), KeyError("op")):
+        logging.getLogger("discord.shard").error("Retrying in %ss", 2, exc_info=error)
+    outage, fault, traceback = capsys.readouterr().err.splitlines()
+    assert outage.endswith("Retrying in 2s (100% gone)")
+    assert (fault[-14:], traceback) == ("Retrying in 2s", "KeyError: 'op'")

@@ -7,6 +7,8 @@ from core.engine import LocalEngine
 from core.inference.holder import Holder
 from core.inference.queue import InferenceQueue
 from core.inference.sentences import embed
+from core.jokes.wording import character_of
+from core.jokes.workshop import Workshop
 from core.requests import Declined, Joke, JokeRequest, Reason, Taste
 from core.settings import EngineSettings, JokeSettings, ModelSettings
 
@@ -62,6 +64,20 @@ async def test_a_joke_is_on_its_topic_and_repeatable(maker, topic, word):
     assert joke.text == f"{joke.setup} {joke.punchline}"
     assert any(line.startswith("Pun: ") for line in joke.explanation)
     assert joke == await tell(maker, topic)
+
+
+@pytest.mark.parametrize(
+    ("typed", "character"),
+    [
+        ("postmen", "postman"),
+        ("writers", "writer"),
+        ("mechanics", "mechanic"),
+        ("Amsterdam", "tourist in Amsterdam"),
+    ],
+)
+async def test_a_topic_by_another_name_has_a_natural_character(queue, typed, character):
+    topic = await (await Workshop.open(queue)).catalogue.find(queue, typed)
+    assert character_of(topic, woman=False).noun == character
 
 
 async def test_gibberish_gets_suggestions_and_no_joke(maker):
