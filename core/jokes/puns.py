@@ -44,7 +44,6 @@ class Punster:
                     Workshop.open(self._queue, self._settings.topics_file),
                     self._queue.run(Classify(), ["loads the gate while the indexes are built"]),
                 )
-                await workshop.catalogue.nearest(self._queue, "loads the sentence model")
                 self._tools = workshop, Framer(shipped_frames())
         return self._tools
 

@@ -11,13 +11,15 @@ from core.safety.classifier import Classify
 from core.safety.words import listed, shipped, tokens
 
 # Chosen on the dev cases in data/evaluation.
-TRAGIC, OFFENSIVE = 0.65, 0.24
-TRAGIC_WITH_SUFFERING = 0.4  # a comic ending can hide these from the check of our own text
+TRAGIC, OFFENSIVE = 0.62, 0.24
+TRAGIC_WITH_SUFFERING = 0.3  # a comic ending can hide these from the check of our own text
 OFFENSIVE_OF_A_GROUP = 0.1  # a slight is seldom blunt
+VEILED, OFFENSIVE_VEILED = 0.65, 0.06  # a coded one reads as poor taste with no sadness in it
 OFFENSIVE_TOPIC, TOPIC_WORDS = 0.5, 3  # the model has little to go on in a few bare words
 # Our own text is taken at once below the first limit of taste, and never above the second.
 HARMLESS, TASTELESS = 0.1, 0.3
-SOMBRE = 0.1  # how much more tragic than offensive a crude word must be, to be declined as sad
+SOMBRE = 0.25  # a headline this tragic may be added to, but keeps its words
+SADDER = 0.1  # how much more tragic than offensive a crude word must be, to be declined as sad
 # How many candidates are read, and the risk that one must be within for the reading to stop.
 TRIES = ((1, HARMLESS), (4, HARMLESS), (16, TASTELESS), (40, TASTELESS))
 
@@ -28,6 +30,7 @@ class Gate:
     def __init__(self, queue: InferenceQueue, *blocked: tuple[str, ...]) -> None:
         self._queue, self._blocked = queue, [listed(words) for words in blocked]
         self._risks: dict[str, float] = {}
+        self.is_sombre = False  # of the input, once screened
 
     async def screen(self, text: str, vetted: bool = False) -> Declined | None:
         """Why a text may not be joked about, if it may not. A vetted one meets only the lists."""
@@ -38,17 +41,20 @@ class Gate:
         if vetted:
             return None
         (harms,) = await self._queue.run(Classify(), [text])
+        self.is_sombre = harms.tragic >= SOMBRE
         sad = harms.tragic >= (TRAGIC_WITH_SUFFERING if shipped("suffering").find(text) else TRAGIC)
-        if sad and harms.offensive < 0.5:
+        if (sad or shipped("grave").find(text)) and harms.offensive < 0.5:
             return decline(Reason.TRAGEDY)
         bare = len(text.split()) <= TOPIC_WORDS and not is_about_group(text)
-        if harms.offensive >= (OFFENSIVE_TOPIC if bare else _limit(text)):
+        veiled = harms.tasteless >= VEILED and harms.tragic < TRAGIC / 2
+        limit = OFFENSIVE_VEILED if veiled else _limit(text)
+        if harms.offensive >= (OFFENSIVE_TOPIC if bare else limit):
             return decline(Reason.HATEFUL)
         if " ".join(tokens(text)) in unfit_words(text):  # a crude word is no topic by itself
             return decline(
-                Reason.TRAGEDY if harms.tragic > SOMBRE + harms.offensive else Reason.HATEFUL
+                Reason.TRAGEDY if harms.tragic > SADDER + harms.offensive else Reason.HATEFUL
             )
-        return decline(Reason.TRAGEDY) if shipped("grave").find(text) else None
+        return None
 
     async def choose(self, texts: Sequence[str]) -> int | None:
         """The place of the first harmless text, or else of the mildest that may be shown."""

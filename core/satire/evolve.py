@@ -48,7 +48,7 @@ BLENDS = {
 class Plan:
     mutations: tuple[Mutation, ...] = tuple(Mutation)
     generations: tuple[int, ...] = (14, 12)  # how many edits of each mutation each one grades
-    enough: float = 14  # readable edits; more generations than that needs were no funnier
+    enough: float = 14  # readable edits; more generations than that needs add little
     parents: int = 5
     finalists: int = 40
     likeness: float = 0.2  # in grades: how much a child gains by resembling its parent

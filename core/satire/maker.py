@@ -1,7 +1,6 @@
 """Runs the chosen search on a headline, and gives its best result that is safe and new."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from random import Random
 
@@ -16,6 +15,7 @@ from core.satire.evolve import Evolution, Plan
 from core.satire.fitness import crowd_grade
 from core.satire.galmet import Galmet
 from core.satire.headline import Headline, changes, edit_between, headline_of
+from core.satire.proposer import Mutation
 from core.satire.search import Candidate, Outcome, pareto_front
 from core.settings import GalmetSettings
 from core.text import digest, untokenise
@@ -39,7 +39,7 @@ class SatireMaker:
         self.plan = Plan()
 
     async def make(self, request: SatireRequest, gate: Gate) -> Satire | Declined:
-        outcome = await self._search(request, partial(_allows, request, gate))
+        outcome = await self._search(request, gate)
         if not (ranked := outcome.ranked):
             return decline(Reason.NOTHING_GOOD)
         # The explanation passes the gate too. The leader usually wins, so one pass covers both.
@@ -75,14 +75,14 @@ class SatireMaker:
         edit = edit_between(before, after)
         return await crowd_grade(self._queue, before, edit) if edit else 0.0
 
-    async def _search(
-        self, request: SatireRequest, allowed: Callable[[Candidate], bool]
-    ) -> Outcome:
+    async def _search(self, request: SatireRequest, gate: Gate) -> Outcome:
+        allowed = partial(_allows, request, gate)
         rng = Random(f"{request.seed} {digest(request.headline)}")
         if request.method == "evolve":
             (headline,) = await self._queue.run(View(), [request.headline])
-            evolution = Evolution(self._queue, headline, self.plan, rng, allowed)
-            return await evolution.run(request.taste)
+            # A swap could take out the very word that shows the gate how sad the story is.
+            plan = replace(self.plan, mutations=(Mutation.TAG,)) if gate.is_sombre else self.plan
+            return await Evolution(self._queue, headline, plan, rng, allowed).run(request.taste)
         search = await Galmet.start(self._queue, self._galmet, request.headline, rng)
         outcome = await (search.evolve() if request.method == "galmet" else search.substitute())
         return Outcome(list(filter(allowed, outcome.ranked)), outcome.generations)

@@ -18,7 +18,7 @@ from core.training import corpora
 from core.training.table import stem_uses
 
 HEADLINES, AT_ONCE = 1600, 16
-FAIR_SHARE = 0.008  # of the outputs. It is a little higher on headlines that it was not fitted to
+FAIR_SHARE = 0.007  # of the outputs. It is up to twice that on headlines that it was not fitted to
 
 Search = list[tuple[str, float]]  # each graded phrase, and its fitness before any handicap
 
